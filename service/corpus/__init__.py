@@ -1,0 +1,1 @@
+"""Files and folders in; annotated files, tables and a report out."""

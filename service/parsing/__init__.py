@@ -1,0 +1,1 @@
+"""Parts of speech, lemmas, and each verb's subject and object."""

@@ -1,0 +1,33 @@
+"""A token's form: the spelling that models see."""
+
+import unicodedata
+
+import regex
+
+_INVISIBLE = regex.compile(r"[\p{Cc}\p{Cf}\p{Variation_Selector}]")
+_PLAIN = str.maketrans(
+    dict.fromkeys("‘’‚‛ʼ´`′", "'") | dict.fromkeys("“”„‟«»″", '"') | dict.fromkeys("‐‑−", "-")
+)
+# Quotes and dashes of UTF-8 text that was once read as Latin-1, as in scraped corpora.
+_MISREAD_PUNCTUATION = regex.compile("â\x80[\x90-\xa6]")
+_SYNONYMS = {"''": '"', "--": "—", "---": "—", "–": "—", "―": "—", "-LRB-": "(", "-RRB-": ")"}
+_PUNCTUATION = regex.compile(r"[\p{P}\s--[%‰&#@§]]*", regex.VERSION1)
+_LETTER_OR_DIGIT = regex.compile(r"[\p{L}\p{N}]")
+
+
+def normalise(token: str) -> str:
+    """NFKC, with straight quotes, one kind of dash and no invisible characters. May be empty."""
+    if token.isascii() and token.isalnum():
+        return token
+    token = _MISREAD_PUNCTUATION.sub(lambda m: m[0].encode("latin-1").decode(), token)
+    form = unicodedata.normalize("NFKC", _INVISIBLE.sub("", token).translate(_PLAIN)).strip()
+    return _SYNONYMS.get(form, form)
+
+
+def is_punctuation(form: str) -> bool:
+    """Symbols such as $, % and emoji are not punctuation; an empty form is."""
+    return not form.isalnum() and _PUNCTUATION.fullmatch(form) is not None
+
+
+def has_letter_or_digit(form: str) -> bool:
+    return form.isalnum() or _LETTER_OR_DIGIT.search(form) is not None

@@ -1,0 +1,1 @@
+"""Readers for the labelled and unlabelled sets."""

@@ -1,0 +1,1 @@
+"""Recipes: small TOML files, and the code that follows each kind."""
