@@ -1,0 +1,22 @@
+"""A parser folder's `vocabulary.json`."""
+
+from pydantic import BaseModel, ConfigDict
+
+VOCABULARY_FILE = "vocabulary.json"
+
+# The Universal Dependencies tags that the network chooses from. PUNCT follows from the form.
+WORD_TAGS = (
+    *("ADJ", "ADP", "ADV", "AUX", "CCONJ", "DET", "INTJ", "NOUN"),
+    *("NUM", "PART", "PRON", "PROPN", "SCONJ", "SYM", "VERB", "X"),
+)
+
+
+class Vocabulary(BaseModel):
+    """`lemmas` and `endings` are keyed by a tag and an inflection, such as `VERB inflected`."""
+
+    model_config = ConfigDict(frozen=True)
+
+    words: list[str]  # those with a vector, most frequent first, each in its usual letter case
+    traits: list[str]
+    lemmas: dict[str, dict[str, str]]  # where the rules would go wrong: lower-case form to lemma
+    endings: dict[str, dict[str, list[str]]]  # an ending to its replacements, likeliest first
