@@ -16,8 +16,8 @@ from metaphorist.training.data.tables import read_table
 _MAX_SHIFT = 8
 # Only content words were rated, so a shifted rating never belongs to one of these.
 _FUNCTION_WORDS = (
-    "about after against among as at between by from in into of on onto that these this those "
-    "through throughout to toward towards under upon with within without"
+    "after against among as at between by from in into of on onto that these this those "
+    "throughout to toward towards under upon with within without"
 )
 _UNRATED = frozenset(_FUNCTION_WORDS.split())
 
