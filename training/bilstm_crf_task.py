@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -130,7 +131,7 @@ def transitions(network: BiLstmCrfNetwork) -> crf.Floats:
     return network.transitions.detach().cpu().numpy()
 
 
-def _join(arrays: list[Ids]) -> Ids:
+def _join(arrays: list[NDArray[Any]]) -> NDArray[Any]:
     if arrays[0].ndim == 2:  # pad to the longest compound
         width = max(array.shape[1] for array in arrays)
         arrays = [np.pad(array, ((0, 0), (0, width - array.shape[1]))) for array in arrays]

@@ -9,6 +9,7 @@ from metaphorist.training.scorers import Detect, detect_texts
 
 Span = tuple[int, int]
 
+_STRAIGHT = str.maketrans("‘’“”", "''\"\"")
 VARIANTS: dict[str, Callable[[str], str]] = {
     "detokenised": str,
     "lower-cased": str.lower,
@@ -16,7 +17,6 @@ VARIANTS: dict[str, Callable[[str], str]] = {
     "straight quotes": lambda token: token.translate(_STRAIGHT),
 }
 
-_STRAIGHT = str.maketrans("‘’“”", "''\"\"")
 _OPENERS = frozenset("([{‘“")
 _CLOSERS = frozenset(".,;:!?)]}’”%'") | {"n't", "'s", "'re", "'ve", "'ll", "'d", "'m"}
 _FUSED = frozenset({("gon", "na"), ("wan", "na"), ("got", "ta"), ("dun", "no")})

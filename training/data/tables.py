@@ -11,7 +11,7 @@ from metaphorist.errors import InputError
 
 Row = TypeVar("Row")
 
-_ADVICE = "Run `metaphorist data` to verify the sets and fetch them again."
+_ADVICE = "`metaphorist data` fetches and verifies the sets."
 
 
 def damaged(path: Path, cause: str) -> InputError:

@@ -4,7 +4,7 @@ score(y) = sum over t of (emission[t] * y[t] + transitions[y[t - 1], y[t]]),  P(
 """
 
 from collections.abc import Mapping
-from typing import Literal
+from typing import Literal, get_args
 
 import torch
 from pydantic import BaseModel, ConfigDict, Field
@@ -22,7 +22,7 @@ class Architecture(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    features: tuple[Feature, ...] = Field(("tokens", "lemmas", "tags", "relations"), min_length=1)
+    features: tuple[Feature, ...] = Field(default=get_args(Feature), min_length=1)
     hidden: int = Field(default=100, gt=0)  # in each direction
     dropout: float = Field(default=0.5, ge=0, lt=1)
     reads_punctuation: bool = False
@@ -94,7 +94,7 @@ class BiLstmCrfNetwork(nn.Module):
         means = nn.functional.embedding_bag(
             parts[is_part], self.word_vectors, counts.cumsum(0) - counts
         )
-        return means.unflatten(0, ids.shape[:2])
+        return means.view(*ids.shape[:2], -1)
 
     def _drop(self, vectors: Tensor) -> Tensor:
         """Dropout with one mask per row for all time steps (Gal and Ghahramani 2016)."""
