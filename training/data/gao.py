@@ -51,7 +51,7 @@ def read_gao_verbs(data: Path, split: Split) -> list[Example]:
 
 def _read_tracks(data: Path, split: Split) -> tuple[dict[_Key, Example], dict[_Key, list[Target]]]:
     def decode(content: bytes) -> str:
-        return content.decode("utf-8-sig" if split == "test" else "latin-1")
+        return content.decode("utf-8" if split == "test" else "latin-1")
 
     folder, name = data / "vua", "train_noVAL" if split == "train" else split
     sequences = read_table(

@@ -2,6 +2,7 @@
 
 import csv
 import io
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -33,11 +34,11 @@ def read_table(
     columns: Sequence[str],
     convert: Callable[..., Row],
     *,
-    decode: Callable[[bytes], str] = lambda content: content.decode("utf-8-sig"),
+    decode: Callable[[bytes], str] = bytes.decode,
 ) -> list[Row]:
     """Call `convert` with each row's cells in the named columns. A .tsv file has no quoting."""
     with reading(path):
-        text = io.StringIO(decode(path.read_bytes()), newline="")
+        text = io.StringIO(decode(path.read_bytes().removeprefix(BOM_UTF8)), newline="")
         is_tsv = path.suffix == ".tsv"
         reader = csv.reader(
             text,

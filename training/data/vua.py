@@ -81,7 +81,7 @@ def _read_sentences(data: Path, split: Split) -> list[Example]:
         if split == "train":
             for run, character in _DAMAGED_BYTES.items():
                 content = content.replace(bytes.fromhex(run), character.encode())
-        return content.decode("utf-8-sig")
+        return content.decode()
 
     path = data / "vua" / "shared-task" / f"vuamc_corpus_{split}.csv"
     return read_table(path, ("txt_id", "sentence_id", "sentence_txt"), _sentence, decode=decode)
