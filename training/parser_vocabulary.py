@@ -1,18 +1,14 @@
-"""Learning a parser's traits, lemma rules and exceptions from a treebank."""
+"""Learning a parser's traits, and its exceptions to the lemma rules, from a treebank."""
 
 from collections import Counter, defaultdict
-from os.path import commonprefix
 
 from metaphorist.parsing.features import traits
-from metaphorist.parsing.lemmas import MAX_ENDING_CHARS, Lemmatiser
+from metaphorist.parsing.lemmas import INFLECTIONS, Lemmatiser
 from metaphorist.parsing.vocabulary import Vocabulary
-from metaphorist.training.data.irregular import irregular_forms
+from metaphorist.training.data.irregular import REGULAR_HOMOGRAPHS, irregular_forms
 from metaphorist.training.data.treebank import Node, Tree
 
-_MIN_RULE_WORDS = 2
 _MIN_MISSPELLINGS = 4  # a misspelling's lemma is the intended word's: only common ones generalise
-
-Listing = dict[tuple[str, str], dict[str, str]]  # per tag and inflection, each word's lemma
 
 
 def inflection(node: Node) -> str:
@@ -28,51 +24,35 @@ def learn_vocabulary(trees: list[Tree], words: list[str], *, max_traits: int) ->
         counts.update(dict.fromkeys(traits(form), count))
     shapes = {traits(case(form))[-1] for form in forms for case in (str, str.upper, str.title)}
     common = {name for name, count in counts.most_common(max_traits) if count > 1}
+    names = sorted(common | shapes)
 
-    listing = _list_lemmas(trees)
-    endings = {
-        f"{tag} {kind}": _learn_endings(lemmas)
-        for (tag, kind), lemmas in listing.items()
-        if kind == "inflected"
-    }
+    by_rule = Lemmatiser(Vocabulary(words=words, traits=names, lemmas={})).lemma
+    exceptions: dict[str, dict[str, str]] = defaultdict(dict)
+    nouns = Counter(node.lemma for tree in trees for node in tree if node.pos == "NOUN")
+    for (tag, word), readings in sorted(_readings(trees).items()):
+        for kind in INFLECTIONS if "have" in readings else INFLECTIONS[:2]:
+            # A word with one known reading has it whatever inflection the network chooses.
+            lemma = readings.get(kind) or next(iter(readings.values()))
+            ruled = by_rule(tag, kind, word)
+            # A plural is its own lemma only if it outnumbers the singular: `troops`, not `seas`.
+            is_slip = tag == "NOUN" and lemma == word and nouns[ruled] > nouns[word]
+            if lemma not in (ruled, ruled.lower()) and not is_slip:
+                exceptions[f"{tag} {kind}"][word] = lemma
+    return Vocabulary(words=words, traits=names, lemmas=exceptions)
+
+
+def _readings(trees: list[Tree]) -> dict[tuple[str, str], dict[str, str]]:
+    """Per tag and lower-case form, the commonest lemma of each inflection. Names go by rule."""
+    nodes = [node for tree in trees for node in tree if node.pos not in ("PROPN", "PUNCT", "SYM")]
+    well_spelt = {(node.pos, node.form.lower()) for node in nodes if not node.misspelt}
+    votes = Counter((n.pos, n.form.lower(), inflection(n), n.lemma, n.misspelt) for n in nodes)
+    readings: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
+    for (tag, word, kind, lemma, misspelt), count in votes.most_common():
+        if not misspelt or (count >= _MIN_MISSPELLINGS and (tag, word) not in well_spelt):
+            readings[tag, word].setdefault(kind, lemma if lemma == "I" else lemma.lower())
     for tag, lemmas in irregular_forms().items():
-        listing[tag, "inflected"] |= lemmas
-    rules = Vocabulary(words=words, traits=sorted(common | shapes), lemmas={}, endings=endings)
-    by_rule = Lemmatiser(rules).lemma
-    exceptions = {
-        f"{tag} {kind}": {
-            word: lemma for word, lemma in lemmas.items() if by_rule(tag, kind, word) != lemma
-        }
-        for (tag, kind), lemmas in sorted(listing.items())
-    }
-    return rules.model_copy(update={"lemmas": exceptions})
-
-
-def _list_lemmas(trees: list[Tree]) -> Listing:
-    votes = Counter(
-        (node.pos, inflection(node), node.form.lower(), node.lemma, node.misspelt)
-        for tree in trees
-        for node in tree
-        if node.pos != "PUNCT"
-    )
-    listing: Listing = defaultdict(dict)
-    for (tag, kind, word, lemma, misspelt), count in votes.most_common():
-        if count >= _MIN_MISSPELLINGS or not misspelt:
-            listing[tag, kind].setdefault(word, lemma)
-    return listing
-
-
-def _learn_endings(lemmas: dict[str, str]) -> dict[str, list[str]]:
-    votes: Counter[tuple[str, str]] = Counter()
-    for word, cased_lemma in lemmas.items():
-        lemma = cased_lemma.lower()
-        shared = len(commonprefix([word, lemma]))  # noqa: RUF071 (letters, not paths)
-        if word[shared - 1 : shared] == word[shared : shared + 1]:
-            shared -= 1  # a doubled consonant belongs to the ending
-        for cut in range(max(1, len(word) - MAX_ENDING_CHARS), min(shared, len(word) - 1) + 1):
-            votes[word[cut:], lemma[cut:]] += 1
-    endings = defaultdict(list)
-    for (ending, replacement), count in votes.most_common():
-        if count >= _MIN_RULE_WORDS:
-            endings[ending].append(replacement)
-    return dict(endings)
+        for word, lemma in lemmas.items():
+            readings[tag, word]["inflected"] = lemma
+            if word in REGULAR_HOMOGRAPHS:
+                readings[tag, word]["plain"] = word
+    return readings

@@ -22,7 +22,7 @@ GRAPH_FILE = "model.onnx"
 CLASSES = [(tag, inflection) for tag in (*WORD_TAGS, "PUNCT") for inflection in INFLECTIONS]
 
 _MAX_WINDOW_TOKENS = 160
-_MAX_BATCH_TOKENS = 192  # larger batches lose more to padding than they gain
+_MAX_BATCH_TOKENS = 320  # larger batches lose more to padding than they gain
 _TAGS = np.array([tag for tag, _ in CLASSES], object)
 _INDICES = np.array([*range(_MAX_WINDOW_TOKENS), None], object)  # so -1 reads as None
 

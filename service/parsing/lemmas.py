@@ -1,12 +1,24 @@
-"""Lemmas from a form, its tag and its inflection: a list of exceptions, then rules for endings."""
+"""Lemmas from a form and its tag: a list of exceptions, then the rules of English spelling."""
+
+import re
 
 from metaphorist.parsing.vocabulary import Vocabulary
 
-# `have` marks the 's that stands for "has" rather than "is".
+# The network's choice between readings: `found` as in "to found" or "was found", and `have` for
+# the 's that stands for "has".
 INFLECTIONS = ("plain", "inflected", "have")
-MAX_ENDING_CHARS = 6
 
-_MIN_STEM_CHARS = 2
+_MAX_WORD_CHARS = 40
+_VOWEL = re.compile("[aeiouy]")
+_ONE_SHORT_SYLLABLE = re.compile("(?:[^aeiou]|qu)*[aeiouy][^aeiouwxy]")  # `hop` would double
+_SILENT_E = re.compile(
+    "(?:[cuv]|[^s]s|[^tz]z|[^aeiouyrlw]l|[^gn]g|(?:cha|ra|e|u)ng|[aeiou]th|[^aeiour]r|[^aeo]at"
+    "|[^aeiou](?:[aiou][dk]|[aiu]r|[iu]n|[iou]b|[aiu]m|ul|[ou]t|ap)"
+    "|[cfmpx]il|plor|ador|plet|uad|uir|uot)$"
+)
+_TAKES_ES = re.compile("(?:ss|zz|x|sh|(?:[^a]|[eo]a)ch|(?:[ci]|ss)us)es$")
+_SURE_PLURAL = re.compile("(?:[bdgklmprtw]|ie|ion)s$|[des]men$")
+_PEOPLE = ("an", "ese", "ite", "i", "ch", "ic", "im", "ab", "ek", "ss", "sh", "in")
 
 
 class Lemmatiser:
@@ -14,42 +26,89 @@ class Lemmatiser:
 
     def __init__(self, vocabulary: Vocabulary) -> None:
         self._lemmas = vocabulary.lemmas
-        self._endings = vocabulary.endings
-        self._words = vocabulary.words
-        self._ranks = {word.lower(): rank for rank, word in enumerate(vocabulary.words)}
+        self._known = {word for word in vocabulary.words if word.islower()}
+        self._names = {word.lower(): word for word in vocabulary.words if not word.islower()}
 
     def lemma(self, tag: str, inflection: str, form: str) -> str:
-        kind = f"{tag} {inflection}"
         word = form.lower()
-        listed = self._lemmas.get(kind, {})
-        lemma = listed.get(word)
-        if lemma is None and inflection == "plain":
-            lemma = word
-        elif lemma is None:
+        listed = self._lemmas.get(f"{tag} {inflection}", {})
+        if word in listed:
+            lemma = listed[word]
+        else:
             first, hyphen, last = word.rpartition("-")
-            lemma = first + hyphen + (listed.get(last) or self._by_ending(kind, last))
-        if tag == "PROPN" and not (form.islower() or form.isupper()):
-            return _cased_like(lemma, form)
-        if tag in ("PROPN", "ADJ") and lemma in self._ranks:
-            usual = self._words[self._ranks[lemma]]
-            if not usual.islower():
-                return usual
-        return _cased_like(lemma, form) if tag in ("PROPN", "SYM", "X") else lemma
+            stem = listed.get(last) or self._stem(tag, last, inflected=inflection != "plain")
+            lemma = first + hyphen + stem
+        if tag == "PROPN":
+            return self._name(lemma, form)
+        if tag == "ADJ" and lemma.endswith(_PEOPLE) and lemma not in self._known:
+            is_name = lemma in self._names or (form.istitle() and word.endswith(("an", "ese")))
+            return self._name(lemma, form) if is_name else lemma
+        return form if tag in ("SYM", "X") and lemma == word else lemma
 
-    def _by_ending(self, kind: str, word: str) -> str:
-        """The likeliest result that is a known word, or else the likeliest."""
-        rules = self._endings.get(kind, {})
-        candidates = [
-            stem
-            for size in range(min(len(word), MAX_ENDING_CHARS), 0, -1)
-            for replacement in rules.get(word[-size:], ())
-            if len(stem := word[:-size] + replacement) >= _MIN_STEM_CHARS
-        ]
-        known = (candidate for candidate in candidates if candidate in self._ranks)
-        return next(known, candidates[0] if candidates else word)
+    def _name(self, lemma: str, form: str) -> str:
+        if (form.islower() or form.isupper()) and lemma in self._names:
+            return self._names[lemma]
+        if form.lower() == lemma:
+            return form
+        return form[: len(lemma)] if form.lower().startswith(lemma) else lemma.capitalize()
 
+    def _stem(self, tag: str, word: str, *, inflected: bool) -> str:
+        """An ending that leaves no doubt comes off whatever the network says."""
+        if not 2 < len(word) <= _MAX_WORD_CHARS or "." in word:
+            return word
+        if tag == "VERB":
+            return self._verb(word, inflected=inflected)
+        if (tag in ("NOUN", "PROPN") and inflected) or (
+            tag == "NOUN" and _SURE_PLURAL.search(word)
+        ):
+            return word[:-3] + "man" if word.endswith("men") else self._without_s(word)
+        if tag in ("ADJ", "ADV"):
+            for ending, other in (("er", "est"), ("est", "er")):
+                stem = word.removesuffix(ending)
+                if stem != word and (inflected or stem + other in self._known):
+                    plain = self._restored(stem)
+                    return plain if plain in self._known or inflected else word
+        return word
 
-def _cased_like(lemma: str, form: str) -> str:
-    if form.lower() == lemma.lower():
-        return form
-    return form[: len(lemma)] if form.lower().startswith(lemma.lower()) else lemma.capitalize()
+    def _verb(self, word: str, *, inflected: bool) -> str:
+        if word.endswith("eed"):
+            return word[:-1] if inflected and word[:-1] in self._known else word
+        spelt_out = word.removesuffix("'") + "g"  # as in "waitin"
+        if spelt_out.endswith("ing") and spelt_out in self._known and _VOWEL.search(spelt_out[:-3]):
+            word = spelt_out
+        if word.endswith("ying") and len(word) > 4:
+            return self._prefer(word[:-3], word[:-4] + "ie")
+        for ending in ("ed", "ing"):
+            stem = word.removesuffix(ending)
+            if stem != word and _VOWEL.search(stem):
+                return stem if ending == "ing" and stem[-1] in "ie" else self._restored(stem)
+        return self._without_s(word) if inflected or word[:-1] in self._known else word
+
+    def _without_s(self, word: str) -> str:
+        if not word.endswith("s") or word.endswith(("ss", "sis", "0s")):
+            return word
+        if word.endswith(("as", "is", "os", "us")):
+            return self._prefer(word[:-1], word)
+        if word.endswith("ies") and len(word) > 4:
+            return self._prefer(word[:-3] + "y", word[:-1])
+        if _TAKES_ES.search(word):
+            return self._prefer(word[:-2], word[:-1])
+        if word.endswith(("ses", "zes", "oes", "ches")):
+            return self._prefer(word[:-1], word[:-2])
+        return word[:-1].removesuffix("'")
+
+    def _restored(self, stem: str) -> str:
+        """Undo what an ending that begins with a vowel did: `tri`, `hopp`, `hop`."""
+        if stem.endswith("i"):
+            return self._prefer(stem[:-1] + "y", stem + "e")
+        if len(stem) > 3 and stem[-1] == stem[-2] and stem[-1] not in "aeiou":
+            doubled = stem[-1] not in "flsz" or (stem.endswith(("ell", "oll")) and len(stem) > 5)
+            return self._prefer(stem[:-1], stem) if doubled else self._prefer(stem, stem[:-1])
+        if _ONE_SHORT_SYLLABLE.fullmatch(stem):
+            return stem + "e"
+        if _SILENT_E.search(stem):
+            return self._prefer(stem + "e", stem)
+        return self._prefer(stem, stem + "e")
+
+    def _prefer(self, usual: str, other: str) -> str:
+        return other if other in self._known and usual not in self._known else usual

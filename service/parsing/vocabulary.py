@@ -12,11 +12,10 @@ WORD_TAGS = (
 
 
 class Vocabulary(BaseModel):
-    """`lemmas` and `endings` are keyed by a tag and an inflection, such as `VERB inflected`."""
+    """`lemmas` is keyed by a tag and an inflection, such as `VERB inflected`."""
 
     model_config = ConfigDict(frozen=True)
 
     words: list[str]  # those with a vector, most frequent first, each in its usual letter case
     traits: list[str]
     lemmas: dict[str, dict[str, str]]  # where the rules would go wrong: lower-case form to lemma
-    endings: dict[str, dict[str, list[str]]]  # an ending to its replacements, likeliest first

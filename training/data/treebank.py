@@ -1,10 +1,10 @@
 """Universal Dependencies treebanks in CoNLL-U: English EWT and PUD."""
 
 from dataclasses import dataclass, replace
-from itertools import groupby
 from pathlib import Path
 from typing import Literal
 
+from metaphorist.corpus.conllu import Block, read_blocks
 from metaphorist.errors import InputError
 from metaphorist.text.forms import normalise
 from metaphorist.text.sentence import Parse
@@ -20,7 +20,9 @@ FILES: dict[Split, str] = {
 # The subject and the object, as columns of a parse.
 ROLES = {"nsubj": 0, "nsubj:pass": 0, "obj": 1}
 
-_INFLECTED = frozenset({"NNS", "NNPS", "VBD", "VBG", "VBN", "VBZ", "JJR", "JJS", "RBR", "RBS"})
+_INFLECTED = frozenset(
+    {"NNS", "NNPS", "PRP$", "VBD", "VBG", "VBN", "VBZ", "JJR", "JJS", "RBR", "RBS"}
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,13 +50,12 @@ def read_treebank(data: Path, split: Split) -> list[Tree]:
 def read_conllu(path: Path) -> list[Tree]:
     """Forms and lemmas are normalised; multiword ranges and empty nodes are left out."""
     try:
-        lines = path.read_text("utf-8-sig").split("\n")
+        with path.open(encoding="utf-8-sig") as file:
+            trees = [_tree(block) for block in read_blocks(file)]
     except (OSError, UnicodeDecodeError) as error:
         raise InputError(f"Cannot read {path}: {error}. Get it with: metaphorist data") from error
-    trees = []
-    for filled, block in groupby(enumerate(lines, 1), key=lambda line: bool(line[1].strip())):
-        if filled and (tree := _tree(path, list(block))):
-            trees.append(tree)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
     if not trees:
         raise InputError(f"{path} holds no sentence. Get it again with: metaphorist data")
     return trees
@@ -106,18 +107,12 @@ def _joined(tree: Tree, group: list[int]) -> Node:
     )
 
 
-def _tree(path: Path, lines: list[tuple[int, str]]) -> Tree:
-    rows = [(number, line.split("\t")) for number, line in lines if not line.startswith("#")]
-    rows = [(number, row) for number, row in rows if "-" not in row[0] and "." not in row[0]]
+def _tree(block: Block) -> Tree:
     tree: Tree = []
-    for index, (number, row) in enumerate(rows):
-        numbered = len(row) == 10 and row[0] == str(index + 1) and row[6].isdecimal()
-        if not numbered or int(row[6]) > len(rows):
-            raise InputError(
-                f"{path}, line {number}: expected token {index + 1} of a sentence, in ten "
-                "columns, with its head in the same sentence."
-            )
-        _, form, lemma, pos, fine_pos, features, head, relation, _, notes = row
+    for index, word in enumerate(block.words):
+        _, form, lemma, pos, fine_pos, features, head, relation, _, notes = word
+        if head == "_":
+            raise InputError(f"The sentence on line {block.line} has a word with no HEAD.")
         tree.append(
             Node(
                 form=normalise(form),

@@ -26,8 +26,8 @@ _CARD = """\
 
 A parser for metaphorist: load it with `--parser FOLDER`. From English tokens it gives Universal
 Dependencies tags, lemmas, and each verb's subject and object, but no whole tree. It is a
-{shape.layers}-layer BiLSTM, {shape.lstm_width} wide in each direction, over word vectors, affixes and
-letter case. `manifest.json` holds its recipe.
+{shape.layers}-layer BiLSTM, {shape.lstm_width} wide in each direction, over word vectors, affixes
+and letter case. `manifest.json` holds its recipe.
 
 ## Scores
 

@@ -65,7 +65,8 @@ class ArcScorer(nn.Module):
         keys = self.key(hidden).unflatten(2, (self.kinds, -1)).permute(0, 2, 3, 1)
         places = torch.arange(hidden.shape[1], device=hidden.device)
         distances = (places - places[:, None]).clamp(-MAX_DISTANCE, MAX_DISTANCE) + MAX_DISTANCE
-        return (queries @ keys).float() + self.distances[distances].permute(2, 0, 1)
+        products: Tensor = queries @ keys
+        return products.float() + self.distances[distances].permute(2, 0, 1)
 
 
 class ParserNetwork(nn.Module):

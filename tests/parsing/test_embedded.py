@@ -1,0 +1,160 @@
+import random
+import shutil
+import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from metaphorist.errors import ModelError
+from metaphorist.inference.manifest import Manifest, shipped_folder
+from metaphorist.parsing.loader import load_parser
+from metaphorist.text.forms import is_punctuation, normalise
+from metaphorist.text.segmenter import segment
+from metaphorist.text.sentence import Parse
+from metaphorist.training.parser_evaluation import evaluate_parser
+
+
+@pytest.fixture(scope="module")
+def parser():
+    return load_parser("embedded")
+
+
+def parse(parser, text):
+    [sentence] = segment(text)
+    return sentence.forms, parser.parse([sentence.forms])[0]
+
+
+def random_sentences(count):
+    chance = random.Random(0)
+    text = "the old bank , it rose and she 's laid-back plans drown in debt to fight them ."
+    return [chance.choices(text.split(), k=chance.randint(1, 40)) for _ in range(count)]
+
+
+@pytest.mark.parametrize(
+    ("text", "verb", "subject", "object_"),
+    [
+        ("He absorbed the costs for the accident.", "absorbed", "He", "costs"),
+        ("The price of bread soared.", "soared", "price", None),
+        ("The plan was buried by the committee.", "buried", "plan", None),
+        ("She gave the board her answer.", "gave", "She", "answer"),
+        ("They didn't want to kill the bill.", "kill", None, "bill"),
+        ("A laid-back manager steered the long-term plan.", "steered", "manager", "plan"),
+    ],
+)
+def test_finds_a_verbs_arguments(parser, text, verb, subject, object_):
+    forms, result = parse(parser, text)
+    index = forms.index(verb)
+    found = [result.subjects[index], result.objects[index]]
+    assert [None if i is None else forms[i] for i in found] == [subject, object_]
+
+
+@pytest.mark.parametrize("recase", [str.upper, str.lower, str.title, str.capitalize])
+def test_letter_case_does_not_hide_a_verb(parser, recase):
+    _, result = parse(parser, recase("markets drown in debt"))
+    assert (result.pos[1], result.lemmas[1], result.subjects[1]) == ("VERB", "drown", 0)
+
+
+@pytest.mark.parametrize(
+    ("text", "lemmas"),
+    [
+        ("She wove stories and slew the wolves", "she weave story and slay the wolf"),
+        ("I saw that they were hoping and hopping", "I see that they be hope and hop"),
+        ("They found a bank and founded another", "they find a bank and found another"),
+        ("It's gone and we can't stop it", "it be go and we can not stop it"),
+        ("He's got bigger boxes", "he have get big box"),
+        ("We're gonna win", "we be go to win"),
+        ("The French critics savaged McDonald", "the French critic savage McDonald"),
+        ("She re-examined the side-effects", "she re-examine the side-effect"),
+        ("They hid their supplies in her boat", "they hide their supply in her boat"),
+        (
+            "He wriggled and scurried past the demonstrators",
+            "he wriggle and scurry past the demonstrator",
+        ),
+        ("She timed the aches and untied the horsemen", "she time the ache and untie the horseman"),
+        ("A united front faced the closest rivals", "a united front face the close rival"),
+        ("He was blorfing the zindles", "he be blorf the zindle"),
+    ],
+)
+def test_lemmas(parser, text, lemmas):
+    assert parse(parser, text)[1].lemmas == lemmas.split()
+
+
+@settings(derandomize=True, deadline=None, max_examples=100)
+@given(st.lists(st.lists(st.text(max_size=6) | st.sampled_from(["we", "ate", "it", "!"]))))
+def test_any_forms_get_a_well_formed_parse(parser, sentences):
+    sentences = [[normalise(token) for token in tokens] for tokens in sentences]
+    for forms, result in zip(sentences, parser.parse(sentences), strict=True):
+        assert [tag == "PUNCT" for tag in result.pos] == list(map(is_punctuation, forms))
+        assert list(map(bool, result.lemmas)) == list(map(bool, forms))
+        for column in (result.subjects, result.objects):
+            for verb, (tag, argument) in enumerate(zip(result.pos, column, strict=True)):
+                if argument is not None:
+                    assert tag == "VERB" and argument != verb and result.pos[argument] != "PUNCT"
+
+
+def test_no_token_is_an_argument_twice_or_of_itself(parser):
+    for result in parser.parse(random_sentences(500)):
+        arcs = [*enumerate(result.subjects), *enumerate(result.objects)]
+        arguments = [argument for _, argument in arcs if argument is not None]
+        assert len(arguments) == len(set(arguments))
+        assert all(verb != argument for verb, argument in arcs)
+
+
+def test_batch_neighbours_and_threads_do_not_change_a_parse(parser):
+    sentences = random_sentences(200)
+    with ThreadPoolExecutor(4) as pool:
+        alone = list(pool.map(lambda forms: parser.parse([forms])[0], sentences))
+    assert parser.parse(sentences) == alone
+
+
+def test_empty_input(parser):
+    assert parser.parse([]) == []
+    assert parser.parse([[]]) == [Parse([], [], [], [])]
+
+
+def test_a_very_long_sentence_is_parsed_to_its_end(parser):
+    forms = ["The", "dog", "chased", "the", "cat", ";"] * 5000
+    [result] = parser.parse([forms])
+    verbs = range(2, len(forms), 6)
+    assert [i for i, tag in enumerate(result.pos) if tag == "VERB"] == list(verbs)
+    assert [result.subjects[i] for i in verbs] == [i - 1 for i in verbs]
+    assert [result.objects[i] for i in verbs] == [i + 2 for i in verbs]
+
+
+def test_huge_forms_are_neither_cut_nor_kept(parser):
+    tracemalloc.start()
+    for size in range(1_000_000, 1_000_020):
+        assert len(parser.parse([["the", "x" * size]])[0].lemmas[1]) == size
+    held, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert held < 1_000_000
+
+
+def test_a_folder_that_is_no_parser_is_refused(tmp_path):
+    with pytest.raises(ModelError, match="Choose embedded, stanza"):
+        load_parser(tmp_path / "spacy")
+    Manifest(kind="mrbert").write(tmp_path)
+    with pytest.raises(ModelError, match="holds a mrbert model, not a parser"):
+        load_parser(tmp_path)
+
+
+def test_a_damaged_file_is_named(tmp_path):
+    folder = shutil.copytree(shipped_folder("parser"), tmp_path / "parser")
+    (folder / "vocabulary.json").write_text("{}")
+    with pytest.raises(ModelError, match=r"vocabulary\.json is damaged"):
+        load_parser(folder)
+
+
+def test_the_shipped_folder_is_within_its_budget():
+    assert sum(path.stat().st_size for path in shipped_folder("parser").iterdir()) <= 5_000_000
+
+
+def test_the_shipped_parser_meets_its_targets(parser, shared):
+    report = evaluate_parser(parser, shared / "data")
+    for scores in (report["EWT test"], report["PUD"]):
+        assert scores["verb_f1"] >= 94
+        assert min(scores["noun_subject_f1"], scores["noun_object_f1"]) >= 80
+    for case in ("lower", "upper", "title"):
+        assert report[f"PUD, {case} case"]["verb_f1"] > report["PUD"]["verb_f1"] - 1
