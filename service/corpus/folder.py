@@ -1,0 +1,57 @@
+"""An output folder, in which files appear whole and none but our own is ever replaced."""
+
+import hashlib
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO
+
+from metaphorist.corpus.ledger import Ledger
+from metaphorist.corpus.sources import BOOKKEEPING_FOLDER
+from metaphorist.errors import InputError
+
+
+class OutputFolder:
+    """Files are named by their path within the folder, with slashes."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self._drafts = root / BOOKKEEPING_FOLDER
+        self._drafts.mkdir(parents=True, exist_ok=True)
+        self.ledger = Ledger(self._drafts / "ledger.sqlite")
+
+    def close(self) -> None:
+        self.ledger.close()
+
+    def path(self, file: str) -> Path:
+        return self.root / os.fsdecode(file.encode())
+
+    def draft(self, file: str) -> Path:
+        """Where the file is written until it is whole."""
+        return self._drafts / f"{hashlib.sha256(file.encode()).hexdigest()[:32]}.part"
+
+    def claim(self, files: Iterable[str], *, inputs: Iterable[Path] = ()) -> None:
+        """Make files ours to write, unless one is the user's or is being read."""
+        files, owned = list(files), self.ledger.owned()
+        being_read = {path.resolve() for path in inputs}
+        for file in files:
+            path = self.path(file)
+            if os.path.lexists(path) and (file not in owned or path.resolve() in being_read):
+                raise InputError(
+                    f"{path} would be replaced, and it is an input or was not written by "
+                    "metaphorist. Move it, or choose another folder with --output."
+                )
+        self.ledger.own(files)
+
+    def publish(self, file: str) -> None:
+        path = self.path(file)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        self.draft(file).replace(path)
+
+    @contextmanager
+    def create(self, file: str, *, encoding: str = "utf-8") -> Iterator[TextIO]:
+        self.claim([file])
+        with self.draft(file).open("w", encoding=encoding, newline="") as text:
+            yield text
+        self.publish(file)
