@@ -96,6 +96,12 @@ def test_a_resaved_table_reads_the_same(tiny_data, data, resave):
         assert read_set(name, data) == read_set(name, tiny_data)
 
 
+@pytest.mark.parametrize("separator", [";", "\t", ", "])
+def test_another_separator_reads_the_same(tiny_data, data, separator):
+    (data / TRAIN).write_text((data / TRAIN).read_text().replace(",", separator))
+    assert read_set("vua-train", data) == read_set("vua-train", tiny_data)
+
+
 @pytest.mark.parametrize(
     "damage",
     [

@@ -38,12 +38,12 @@ def read_table(
 ) -> list[Row]:
     """Call `convert` with each row's cells in the named columns. A .tsv file has no quoting."""
     with reading(path):
-        text = io.StringIO(decode(path.read_bytes().removeprefix(BOM_UTF8)), newline="")
-        is_tsv = path.suffix == ".tsv"
+        content = decode(path.read_bytes().removeprefix(BOM_UTF8))
+        first_line = next(io.StringIO(content.lstrip(), newline=""), "")
         reader = csv.reader(
-            text,
-            delimiter="\t" if is_tsv else ",",
-            quoting=csv.QUOTE_NONE if is_tsv else csv.QUOTE_MINIMAL,
+            io.StringIO(content, newline=""),
+            delimiter=max(",;\t", key=first_line.count),
+            quoting=csv.QUOTE_NONE if path.suffix == ".tsv" else csv.QUOTE_MINIMAL,
             strict=True,
         )
         filled = (cells for cells in reader if "".join(cells).strip())
@@ -56,7 +56,7 @@ def read_table(
             try:
                 if len(cells) != len(header):
                     raise ValueError(f"{len(cells)} cells, and the header has {len(header)}")
-                rows.append(convert(*(cells[place] for place in places)))
+                rows.append(convert(*(cells[place].strip(" ") for place in places)))
             except (ValueError, IndexError, TypeError) as error:
                 raise damaged(path, f"line {reader.line_num}: {error}") from error
     if not rows:
