@@ -18,6 +18,7 @@ _COMMANDS = {
     "detect": ("corpus.command", "Find metaphors in files, folders or standard input."),
     "data": ("training.data.command", "Download and verify the labelled data sets."),
     "train": ("training.recipes.command", "Train a model folder from a recipe."),
+    "label": ("training.distillation", "Label plain text with trained teachers, to distil them."),
     "export": ("training.export.command", "Write a model folder from a finished training run."),
     "evaluate": ("training.evaluate_command", "Score a model on a labelled set."),
 }
@@ -34,9 +35,9 @@ def main(argv: Sequence[str] | None = None) -> int:
             if words[:1] == [name]:
                 module = _import_command(module_name)
                 module.add_arguments(command)
-                command.set_defaults(run=module.run)
+                command.set_defaults(command=module)
         arguments = parser.parse_args(words)
-        return int(arguments.run(arguments))
+        return int(arguments.command.run(arguments))
     except MetaphoristError as error:
         print(f"metaphorist: {error}", file=sys.stderr)
         return 2

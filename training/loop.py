@@ -2,13 +2,14 @@
 
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, cast
 
 import torch
 from pydantic import BaseModel, ConfigDict, Field
+from torch.utils.data import DataLoader, Dataset
 from tqdm import tqdm
 
 Batch = TypeVar("Batch")
@@ -29,6 +30,7 @@ class Schedule(BaseModel):
     keep_best: bool = True  # end with the best epoch's weights instead of the last one's
     mixed_precision: bool = True  # bf16, where the hardware has it
     checkpoint_every_s: float = 120
+    workers: int = Field(default=0, ge=0)  # processes that build batches ahead, to feed a GPU
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,22 @@ class Task(Generic[Batch]):
     score: Callable[[], float] | None = None
 
 
+class Computed(Sequence[Batch]):
+    """`function(item)` for each of `items`, computed when it is asked for."""
+
+    def __init__(self, function: Callable[[Any], Batch], items: Sequence[Any]) -> None:
+        self._function = function
+        self._items = items
+
+    def __len__(self) -> int:
+        return len(self._items)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._function(self._items[index])
+
+
 def training_device() -> torch.device:
+    torch.backends.cuda.enable_cudnn_sdp(False)  # it compiles anew for every shape of batch
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
@@ -53,6 +70,19 @@ def mixed_precision(device: torch.device, *, enabled: bool = True) -> torch.auto
     on_gpu = device.type == "cuda"
     native = torch.cuda.is_bf16_supported() if on_gpu else torch.cpu._is_avx512_bf16_supported()
     return torch.autocast(device.type, torch.bfloat16, enabled=enabled and native)
+
+
+def prefetch(items: Sequence[Batch], *, start: int = 0, workers: int) -> Iterable[Batch]:
+    """Go through a sequence that computes its items, on `workers` other processes if any."""
+    return DataLoader(
+        cast("Dataset[Batch]", items),
+        batch_size=None,
+        sampler=range(start, len(items)),
+        num_workers=workers,
+        multiprocessing_context="fork" if workers else None,  # closures cannot be pickled
+        collate_fn=lambda item: item,
+        generator=torch.Generator(),  # or it would draw from the stream that dropout uses
+    )
 
 
 def fit(
@@ -80,23 +110,23 @@ def fit(
         batches = task.batches(epoch)
         network.train()
         last_score = f" (held out: {state['scores'][-1]:.4f})" if state["scores"] else ""
-        for step in tqdm(
-            range(state["step"], len(batches)),
+        for batch in tqdm(
+            prefetch(batches, start=state["step"], workers=schedule.workers),
             desc=f"epoch {epoch + 1}/{schedule.epochs}{last_score}",
             initial=state["step"],
             total=len(batches),
             mininterval=2,
         ):
-            progress = (epoch + (step + 0.5) / len(batches)) / schedule.epochs
+            progress = (epoch + (state["step"] + 0.5) / len(batches)) / schedule.epochs
             for group in optimiser.param_groups:
                 group["lr"] = _learning_rate(schedule, progress)
             with mixed_precision(device, enabled=schedule.mixed_precision):
-                loss = task.loss(batches[step])
+                loss = task.loss(batch)
             loss.backward()
             torch.nn.utils.clip_grad_norm_(network.parameters(), schedule.max_gradient_norm)
             optimiser.step()
             optimiser.zero_grad()
-            state["step"] = step + 1
+            state["step"] += 1
             save_if_due()
         network.eval()
         if task.score is not None:

@@ -69,7 +69,9 @@ class Graph:
         kind = kind.removeprefix("ms.")
         name = f"{kind}_{len(self._nodes)}"
         outputs = [f"{name}_{number}" for number in range(output_count)]
-        self._nodes.append(helper.make_node(kind, inputs, outputs, name, None, domain, **attributes))
+        self._nodes.append(
+            helper.make_node(kind, inputs, outputs, name, None, domain, **attributes)
+        )
         return outputs
 
     def cast(self, value: str, dtype: DTypeLike) -> str:
