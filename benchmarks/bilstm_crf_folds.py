@@ -85,8 +85,11 @@ def main() -> None:
     rows = list(PAPER_F1) if arguments.ablation else list(PAPER_F1)[:1]
     job = partial(run_fold, recipe=recipe, data=arguments.data, run=arguments.run)
     with ProcessPoolExecutor(arguments.jobs, multiprocessing.get_context("spawn")) as pool:
-        pending = [pool.map(partial(job, features=row), range(arguments.folds)) for row in rows]
-        results = [list(folds) for folds in pending]
+        pending = [
+            [pool.submit(job, fold, features=row) for row in rows]
+            for fold in range(arguments.folds)
+        ]
+        results = [[fold.result() for fold in folds] for folds in zip(*pending, strict=True)]
     print(f"| Features | Paper's F1 | P | R | F1, mean of {arguments.folds} folds | SD |")
     print("|---|---|---|---|---|---|")
     for row, folds in zip(rows, results, strict=True):

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from gensim.models import Word2Vec
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field
 from tqdm import tqdm
@@ -83,7 +83,9 @@ def train_tags(sentences: Sequence[list[str]], settings: VectorSettings, *, seed
     return _standardise(model.wv[TAGS])
 
 
-def _model(settings: VectorSettings, dimensions: int, seed: int, *, min_count: int) -> Word2Vec:
+def _model(settings: VectorSettings, dimensions: int, seed: int, *, min_count: int) -> Any:
+    from gensim.models import Word2Vec  # slow to import, and a resumed run has its vectors
+
     return Word2Vec(
         vector_size=dimensions,
         window=settings.window,

@@ -1,6 +1,7 @@
 """Recipes of `kind = "bilstm-crf"`. Each stage is kept in the run folder, so a run resumes."""
 
 from collections.abc import Iterable
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from typing import Literal
@@ -14,6 +15,7 @@ from metaphorist.errors import InputError
 from metaphorist.inference.bilstm_crf import Settings
 from metaphorist.inference.features import Featuriser
 from metaphorist.inference.manifest import Manifest
+from metaphorist.parsing.interface import Parser
 from metaphorist.parsing.loader import load_parser
 from metaphorist.text.segmenter import segment
 from metaphorist.training.bilstm_crf_task import Encoded, log_odds, make_task, transitions
@@ -51,7 +53,6 @@ class Materials:
 
     def __init__(self, recipe: Recipe, *, data: Path, run: Path) -> None:
         self._recipe, self._data, self._run = recipe, data, run
-        self._parser = load_parser(recipe.parser)
         self.training = read_set(recipe.training_set, data)
         run.mkdir(parents=True, exist_ok=True)
         self.words = self._word_vectors(run / "words.npz")
@@ -81,6 +82,10 @@ class Materials:
         if not (examples := read_set("vua-held-out", self._data)):
             raise InputError(f"{self._data / 'vua'} has none of the held-out documents.")
         return self.encode("held-out", examples)
+
+    @cached_property
+    def _parser(self) -> Parser:
+        return load_parser(self._recipe.parser)
 
     def _word_vectors(self, path: Path) -> WordVectors:
         if not path.exists():
