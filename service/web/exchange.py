@@ -25,6 +25,7 @@ _SHORT_BODY_BYTES = 2048
 _LONG_BODY_BYTES = 64 * 1024
 _MAX_WHOLE_REPLY_BYTES = 256 * 1024
 _LINGER_S = 10
+_UNWATCHED_S = 0.02  # a request that is done by then spares the task that watches its client
 
 
 def new_request_id() -> str:
@@ -48,8 +49,9 @@ class Exchange:
         self._declared_bytes = int(self.headers.get(b"content-length", 0))
         self._received_bytes = 0
         self._has_more_body = self._declared_bytes > 0 or b"transfer-encoding" in self.headers
+        self._is_streaming = False
         self._job: Job | None = None
-        self._watcher: asyncio.Task[None] | None = None
+        self._watcher: asyncio.TimerHandle | asyncio.Task[None] | None = None
         scope["exchange"] = self
 
     @staticmethod
@@ -102,11 +104,15 @@ class Exchange:
             await self._send({**message, "headers": [*message["headers"], *self.reply_headers]})
             return
         is_last = not message.get("more_body", False)
-        try:
-            async with asyncio.timeout(self._state.settings.client_timeout_s):
-                await self._send({**message, "more_body": not is_last or self._has_more_body})
-        except TimeoutError:
-            raise ClientDisconnect from None
+        self._is_streaming |= not is_last
+        if self._is_streaming:
+            try:
+                async with asyncio.timeout(self._state.settings.client_timeout_s):
+                    await self._send({**message, "more_body": not is_last or self._has_more_body})
+            except TimeoutError:
+                raise ClientDisconnect from None
+        else:
+            await self._send({**message, "more_body": self._has_more_body})
         self.is_answered = is_last
 
     def release(self) -> None:
@@ -150,7 +156,7 @@ class Exchange:
         self._drop_job()
         self._job = job = Job(request, header, is_short=self._received_bytes <= _SHORT_BODY_BYTES)
         self.log_fields.update(model=job.model, words=0)
-        self._watcher = asyncio.create_task(self._watch_client(job))
+        self._watcher = asyncio.get_running_loop().call_later(_UNWATCHED_S, self._watch, job)
         self._state.scheduler.submit(job)
         return job
 
@@ -160,7 +166,10 @@ class Exchange:
             self._watcher.cancel()
         self._job = self._watcher = None
 
-    async def _watch_client(self, job: Job) -> None:
+    def _watch(self, job: Job) -> None:
+        self._watcher = asyncio.create_task(self._drop_when_client_leaves(job))
+
+    async def _drop_when_client_leaves(self, job: Job) -> None:
         while (await self._receive())["type"] != "http.disconnect":
             pass
         self._state.scheduler.drop(job)

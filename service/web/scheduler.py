@@ -34,13 +34,12 @@ class Scheduler:
         # One job may keep every worker busy, but not run further ahead of a slow reader.
         self._max_unread_tokens = 2 * detector.threads * detector.slice_tokens
         self._changed = threading.Condition(threading.Lock())
-        workers = [
+        self._is_stopping = False
+        self._workers = [
             threading.Thread(target=self._work, name=f"worker-{number}", daemon=True)
             for number in range(detector.threads)
         ]
-        metrics.workers.set_function(lambda: sum(worker.is_alive() for worker in workers))
-        self._workers = workers
-        self._is_stopping = False
+        metrics.workers.set_function(lambda: sum(worker.is_alive() for worker in self._workers))
 
     def start(self) -> None:
         for worker in self._workers:
@@ -76,6 +75,11 @@ class Scheduler:
             if job in lane:
                 lane.remove(job)
 
+    def fail_all(self, code: str) -> None:
+        with self._changed:
+            for job in self._jobs:
+                job.deliver(Refusal(code))
+
     def _line_up(self, job: Job) -> None:
         job.is_paused = job.unread_tokens >= self._max_unread_tokens
         if job in self._jobs and not job.is_paused:
@@ -88,10 +92,8 @@ class Scheduler:
                 pass
         except BaseException as error:
             self._log.write("error", "worker_died", **describe(error))
-            with self._changed:
-                self.has_died = True
-                for job in self._jobs:
-                    job.deliver(Refusal("worker_died"))
+            self.has_died = True
+            self.fail_all("worker_died")
 
     def _take_turn(self) -> bool:
         with self._changed:

@@ -100,6 +100,7 @@ class _Server(uvicorn.Server):
         deadline = time.monotonic() + state.settings.shutdown_timeout_s
         while len(state.admission) and time.monotonic() < deadline and not self.force_exit:
             await asyncio.sleep(0.05)
+        state.scheduler.fail_all("shutting_down")
         # What is left is for clients to read the ends of their replies.
         left_s = min(deadline - time.monotonic(), state.settings.client_timeout_s)
         self.config.timeout_graceful_shutdown = max(math.ceil(left_s), 1)

@@ -1,0 +1,40 @@
+"""The real server around a real model, with faults that words in a request set off.
+
+HOLD keeps its worker until the file named first on the command line exists, FAIL raises an
+error that quotes the text, and DIE ends the worker's thread. Settings come from the environment.
+"""
+
+import sys
+import time
+from pathlib import Path
+
+from metaphorist import Detector
+from metaphorist.web.server import serve
+from metaphorist.web.settings import Settings
+
+
+class FaultyModel:
+    def __init__(self, model, gate):
+        self.manifest = model.manifest
+        self.device = model.device
+        self.model = model
+        self.gate = gate
+
+    def score(self, sentences, parses, usage):
+        words = {form for forms in sentences for form in forms}
+        if "HOLD" in words:
+            self.gate.with_suffix(".held").touch()
+            while not self.gate.exists():
+                time.sleep(0.01)
+        if "FAIL" in words:
+            raise ValueError(f"cannot score {words}")
+        if "DIE" in words:
+            raise SystemExit
+        return self.model.score(sentences, parses, usage)
+
+
+if __name__ == "__main__":
+    _, gate, _, port = sys.argv
+    real = Detector.load("bilstm-crf")
+    models = {"faulty": FaultyModel(real.models["bilstm-crf"], Path(gate))}
+    serve(Settings.read(port=port), Detector(models, real.parser, threads=1))

@@ -1,0 +1,186 @@
+"""Kinds of input that have broken similar services, through a real socket, with both models."""
+
+import json
+import math
+
+import pytest
+
+from metaphorist.inference.model import Usage
+from metaphorist.text.segmenter import from_tokens
+
+H2C = {"Connection": "Upgrade, HTTP2-Settings", "Upgrade": "h2c", "HTTP2-Settings": "AAMAAABk"}
+
+
+@pytest.fixture(params=["mrbert", "bilstm-crf"])
+def model(request):
+    return request.param
+
+
+@pytest.fixture
+def post(client, model):
+    def post(*, headers=None, **fields):
+        body = json.dumps({**fields, "model": model})
+        return client.post("/detect", content=body, headers=headers)
+
+    return post
+
+
+@pytest.fixture
+def detect(post):
+    """The documents of a reply, checked for what holds of any text."""
+
+    def detect(**fields):
+        response = post(**fields)
+        assert response.status_code == 200
+        documents = response.json()["documents"]
+        if "tokens" in fields:
+            texts = [" ".join(token for tokens in fields["tokens"] for token in tokens)]
+        else:
+            texts = fields.get("texts") or [fields["text"]]
+        for text, document in zip(texts, documents, strict=True):
+            end = 0
+            for token in tokens_of(document):
+                assert end <= token["start"]
+                assert not any(character.isalnum() for character in text[end : token["start"]])
+                assert text[token["start"] : token["end"]] == token["text"]
+                assert math.isfinite(token["probability"])
+                end = token["end"]
+            assert not any(character.isalnum() for character in text[end:])
+        return documents
+
+    return detect
+
+
+def tokens_of(document):
+    return [token for sentence in document["sentences"] for token in sentence["tokens"]]
+
+
+def find(document, text):
+    [token] = [token for token in tokens_of(document) if token["text"] == text]
+    return token
+
+
+def span(document, text):
+    return find(document, text)["start"], find(document, text)["end"]
+
+
+def assert_same_scores(document, other):
+    assert len(document["sentences"]) == len(other["sentences"])
+    ours, theirs = ([t["probability"] for t in tokens_of(d)] for d in (document, other))
+    assert ours == pytest.approx(theirs, abs=0.001)
+
+
+@pytest.mark.parametrize(
+    ("text", "plain"),
+    [
+        ("Trust eroded.\r\n\r\nTempers\r\nflared.", "Trust eroded.\n\nTempers flared."),
+        ("Her re\u0301sume\u0301 sparkled.", "Her résumé sparkled."),
+        ("The \ufb01rm sti\ufb02ed dissent.", "The firm stifled dissent."),
+        ("Support evap\u00ado\u00adrated.", "Support evaporated."),
+        ("“We can’t swallow that,” she said.", '"We can\'t swallow that," she said.'),
+        ("Trust \t eroded.\u00a0 Tempers   flared.", "Trust eroded. Tempers flared."),
+        ("The talks\nran into\na wall.", "The talks ran into a wall."),
+        ("\ufeffTrust eroded.", "Trust eroded."),
+    ],
+)
+def test_another_way_of_typing_a_text_gives_the_same_scores(detect, text, plain):
+    assert_same_scores(*detect(texts=[text, plain]))
+
+
+def test_offsets_count_code_points_or_utf16_units(detect, post):
+    text = "👩‍🚀 Tempers\r\nflared."
+    assert span(detect(text=text)[0], "flared") == (13, 19)
+    assert span(post(text=text, offset_unit="utf16").json()["documents"][0], "flared") == (15, 21)
+
+
+def test_a_blank_line_ends_a_sentence(detect):
+    assert len(detect(text="A heading\n\nand its text")[0]["sentences"]) == 2
+
+
+def test_a_headline_in_capitals_is_read_as_a_sentence(detect, model):
+    token = find(detect(text="SCANDALS POISON THE DEBATE")[0], "POISON")
+    assert token["pos"] == "VERB"
+    assert token["metaphor"] or model != "mrbert"
+
+
+@pytest.mark.parametrize("word", ["transmogrification", "z" * 20_000])
+def test_a_word_of_many_pieces_is_one_token(detect, word):
+    assert [token["text"] for token in tokens_of(detect(text=word)[0])] == [word]
+
+
+def test_a_sentence_longer_than_the_encoder_is_scored_to_its_end(detect, model):
+    [document] = detect(text="one or two or " * 200 + "the economy collapsed")
+    assert [len(sentence["tokens"]) for sentence in document["sentences"]] == [803]
+    assert find(document, "collapsed")["metaphor"] or model != "mrbert"
+
+
+def test_a_token_without_pieces_shifts_no_score(detect):
+    [document] = detect(tokens=[["Tempers", "\u2060", "", "flared"]])
+    assert [token["probability"] > 0 for token in tokens_of(document)] == [True, False, False, True]
+
+
+@pytest.mark.parametrize("control", ["[SEP]", "[MASK]", "[PAD]", "</s>", "[verb]"])
+def test_a_control_string_takes_the_pieces_of_ordinary_text(detector, control):
+    def count_pieces(token):
+        usage = Usage()
+        detector.score(list(from_tokens([["the", token]])), model="mrbert", usage=usage)
+        return sum(pieces for pieces, _ in usage.batches)
+
+    assert count_pieces(control) >= count_pieces("end") + 2  # its brackets
+
+
+def test_empty_documents_keep_their_places(detect):
+    documents = detect(texts=["\t", "", "Tempers flared.", "\u2060\n"])
+    assert [len(document["sentences"]) for document in documents] == [0, 0, 1, 0]
+    assert [document["density"] is None for document in documents] == [True, True, False, True]
+
+
+def test_batch_neighbours_do_not_change_scores(detect):
+    neighbours = ["Tempers flared.", "They talked and " * 40 + "left.", "No."]
+    assert_same_scores(detect(texts=neighbours)[0], detect(text=neighbours[0])[0])
+
+
+@pytest.mark.parametrize(
+    "text", ["2." * 20_000, "“" * 500, "AT&amp;T &lt;3 the U.K.", "a\0b", "<s> [CLS]"]
+)
+def test_tokens_are_slices_of_odd_text(detect, text):
+    assert tokens_of(detect(text=text)[0])
+
+
+@pytest.mark.parametrize("chunked", [False, True])
+def test_an_offer_of_http2_does_not_lose_the_body(client, model, chunked):
+    body = json.dumps({"text": "Tempers flared.", "model": model}).encode()
+    for _ in range(2):  # the connection stays usable
+        response = client.post("/detect", content=iter([body]) if chunked else body, headers=H2C)
+        assert response.json()["documents"][0]["n_words"] == 2
+
+
+def test_the_reference_cases_give_their_right_results(shared, post, detect, model):
+    lines = (shared / "awkward-inputs.jsonl").read_text("utf-8").splitlines()
+    cases = {case["id"]: case for case in map(json.loads, lines)}
+    refusal = post(text=cases.pop("lone-surrogate")["text"])
+    assert refusal.status_code == 422
+    assert "surrogate" in refusal.json()["error"]["message"]
+
+    replies = {}
+    for name, case in cases.items():
+        keys = case.keys() & {"text", "texts", "tokens", "headers"}
+        replies[name] = detect(**{key: case[key] for key in keys})
+        if "same_as" in case:
+            assert_same_scores(replies[name][0], detect(text=case["same_as"])[0])
+    first = {name: documents[0] for name, documents in replies.items()}
+    assert span(first["emoji-offsets"], "soared") == (9, 15)
+    assert span(first["crlf"], "soared") == (19, 25)
+    assert len(first["hard-wrap"]["sentences"]) == len(first["long-sentence"]["sentences"]) == 1
+    assert find(first["upper-case"], "DROWN")["pos"] == "VERB"
+    assert find(first["many-pieces"], "metastasized")["probability"] > 0
+    assert [t["probability"] > 0 for t in tokens_of(first["no-pieces"])] == [True, False, True]
+    assert [d["density"] is None for d in replies["empty-documents"]] == [True, False, True, True]
+    assert [len(d["sentences"]) for d in replies["empty-documents"]] == [0, 1, 0, 0]
+    alone = detect(text=cases["batch-neighbours"]["texts"][0])[0]
+    assert_same_scores(first["batch-neighbours"], alone)
+    assert len(tokens_of(first["huge-word"])) == 1
+    if model == "mrbert":
+        assert find(first["upper-case"], "DROWN")["metaphor"]
+        assert find(first["long-sentence"], "soared")["metaphor"]
+        assert find(first["no-pieces"], "soared")["metaphor"]

@@ -1,0 +1,43 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+
+from metaphorist.web.schemas import DetectReply
+
+SPEC_FILE = Path(__file__).parents[2] / "openapi.yaml"
+
+
+@pytest.fixture
+def spec():
+    return yaml.safe_load(SPEC_FILE.read_text("utf-8"))
+
+
+def test_the_file_is_what_the_server_says(client, spec):
+    served = client.get("/openapi.json").json()
+    assert spec == served, "Run: python -m metaphorist.web.spec > openapi.yaml"
+
+
+def test_the_examples_are_valid(client, spec):
+    operation = spec["paths"]["/detect"]["post"]
+    for example in operation["requestBody"]["content"]["application/json"]["examples"].values():
+        assert client.post("/detect", json=example["value"]).status_code == 200
+    for example in operation["responses"]["200"]["content"]["application/json"][
+        "examples"
+    ].values():
+        DetectReply.model_validate(example["value"], extra="forbid")
+
+
+def test_schemathesis_finds_no_fault(server, spec, tmp_path):
+    # Which models are loaded is not the file's to say, but valid requests need to know.
+    model = spec["components"]["schemas"]["DetectRequest"]["properties"]["model"]
+    model["anyOf"][0]["enum"] = ["mrbert", "bilstm-crf"]
+    (tmp_path / "spec.json").write_text(json.dumps(spec))
+    command = [sys.executable, "-m", "schemathesis.cli", "--no-color", "--config-file"]
+    command += [Path(__file__).with_name("schemathesis.toml"), "run", "spec.json"]
+    command += ["--url", server.url, "--max-examples", "30", "--seed", "1"]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout + result.stderr
