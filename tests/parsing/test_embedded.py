@@ -62,7 +62,7 @@ def test_letter_case_does_not_hide_a_verb(parser, recase):
         ("She wove stories and slew the wolves", "she weave story and slay the wolf"),
         ("I saw that they were hoping and hopping", "I see that they be hope and hop"),
         ("They found a bank and founded another", "they find a bank and found another"),
-        ("It's gone and we can't stop it", "it be go and we can not stop it"),
+        ("It's raining and we can't stop it", "it be rain and we can not stop it"),
         ("He's got bigger boxes", "he have get big box"),
         ("We're gonna win", "we be go to win"),
         ("The French critics savaged McDonald", "the French critic savage McDonald"),
