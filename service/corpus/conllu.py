@@ -74,7 +74,7 @@ def read_blocks(lines: Iterable[str]) -> Iterator[Block]:
             row = line.split("\t")
             if len(row) != 10:
                 raise InputError(
-                    f"Line {number} has {len(row)} fields, and CoNLL-U has 10, separated by tabs."
+                    f"CoNLL-U has 10 fields, separated by tabs, and line {number} has {len(row)}."
                 )
             if row[ID] == str(len(block.words) + 1):
                 block.words.append(row)

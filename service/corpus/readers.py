@@ -155,6 +155,11 @@ def as_text(value: Any) -> str:
 
 
 def _json_object(line: str, number: int) -> dict[str, Any]:
+    if line.lstrip().startswith("["):
+        raise InputError(
+            f"Line {number} begins an array, and JSON Lines has an object on each line. "
+            "jq -c '.[]' converts it."
+        )
     try:
         record = _JSON.decode(line)
         orjson.dumps([[[record]]])  # as deep as it will be written

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import stat
 import sys
 import unicodedata
 from collections import Counter
@@ -132,10 +133,18 @@ def _walk(folder: Path, seen: set[Path], search: Search) -> Iterator[Path]:
             continue
         if (real := Path(os.path.realpath(entry))) in seen:
             continue
-        if not os.path.isdir(entry):  # noqa: PTH112 (never raises)
+        try:
+            mode = entry.stat().st_mode
+            is_output = stat.S_ISDIR(mode) and (entry / BOOKKEEPING_FOLDER).is_dir()
+        except OSError as error:
+            search.failures[printable(str(entry))] = f"{error.strerror}."
+            continue
+        if stat.S_ISREG(mode):
             seen.add(real)
             yield entry
-        elif not os.path.isdir(entry / BOOKKEEPING_FOLDER):  # noqa: PTH112
+        elif not stat.S_ISDIR(mode):
+            search.failures[printable(str(entry))] = "It is not a regular file."
+        elif not is_output:
             yield from _walk(entry, seen, search)
 
 

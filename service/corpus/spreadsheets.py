@@ -3,9 +3,8 @@
 import csv
 import re
 import sqlite3
-import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from operator import itemgetter
 
@@ -15,6 +14,7 @@ from metaphorist.corpus.findings import Findings, Group, Lemma
 from metaphorist.corpus.folder import OutputFolder
 from metaphorist.corpus.readers import as_text
 from metaphorist.corpus.scoring import Digest, Metaphor, Tally
+from metaphorist.corpus.tables import column_key
 from metaphorist.reply import Counts
 
 EXCEL_ROWS = 1_048_576
@@ -23,6 +23,7 @@ TABLE_FILE = re.compile(rf"({'|'.join(TABLES)})(-[0-9]+)?\.csv")
 ALL = "all"  # the one group of a corpus that is not grouped
 
 _MAX_LEMMAS_IN_MEMORY = 200_000
+_WHOLE_NUMBER = re.compile(r"^([0-9]+)\.0+$")
 _DOCUMENT_COLUMNS = ("id", "file")
 _LEMMA_OF = itemgetter(Metaphor._fields.index("lemma"), Metaphor._fields.index("pos"))
 _COUNT_COLUMNS = tuple(Counts.__annotations__)
@@ -60,7 +61,7 @@ def write_tables(
     corpus: Corpus, folder: OutputFolder, *, group_by: str | None
 ) -> tuple[Findings, list[Group]]:
     """`group_by` is a carried column, or else `id` or `file`."""
-    findings = Findings()
+    findings, group_of = Findings(), _grouping(group_by, corpus.columns)
     own = [*_DOCUMENT_COLUMNS, *_COUNT_COLUMNS, *Metaphor._fields]
     headings = column_headings(corpus.columns, beside=own)
     with (
@@ -73,7 +74,7 @@ def write_tables(
             for digest in folder.ledger.digests(item.source.name):
                 name = text_cell(digest.id)
                 carried = [text_cell(as_text(digest.columns.get(c))) for c in corpus.columns]
-                group = _group_of(digest, item.source.name, group_by, corpus.columns)
+                group = group_of(digest, item.source.name)
                 for metaphor in map(Metaphor._make, digest.metaphors):
                     findings.add_metaphor(digest.id, metaphor)
                     metaphors.add((name, *_metaphor_cells(metaphor), file, *carried))
@@ -103,13 +104,20 @@ def _write_groups(folder: OutputFolder, groups: list[Group]) -> None:
             sheet.add((text_cell(name), documents, *counts, *density[1:], *content_density[1:]))
 
 
-def _group_of(digest: Digest, file: str, group_by: str | None, columns: list[str]) -> str:
-    if group_by is None:
-        return ALL
-    if group_by in columns:
-        value = as_text(digest.columns.get(group_by))
-        return unicodedata.normalize("NFC", " ".join(value.split()))
-    return file if group_by == "file" else digest.id
+def _grouping(group_by: str | None, columns: list[str]) -> Callable[[Digest, str], str]:
+    """Gives the group of a passage of a file. Labour and labour are one, as are 1990 and 1990.0."""
+    spellings: dict[str, str] = {}
+
+    def group_of(digest: Digest, file: str) -> str:
+        if group_by is None:
+            return ALL
+        if group_by not in columns:
+            return file if group_by == "file" else digest.id
+        value = " ".join(as_text(digest.columns.get(group_by)).split())
+        value = _WHOLE_NUMBER.sub(r"\1", value)
+        return spellings.setdefault(column_key(value), value)
+
+    return group_of
 
 
 def _metaphor_cells(metaphor: Metaphor) -> tuple[object, ...]:

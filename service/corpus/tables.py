@@ -91,7 +91,7 @@ class Table:
                 continue
             if len(cells) < self._required_cells or "".join(cells[width:]).strip():
                 raise InputError(
-                    f"The row on line {line} has {len(cells)} cells, and the header has {width}. "
+                    f"The header has {width} cells, and the row on line {line} has {len(cells)}. "
                     "Remove the row, or put quotes around a cell that holds a separator or a "
                     "line break."
                 )
