@@ -388,6 +388,18 @@ paths:
                   message: The body is over the limit.
                   request_id: 5d1f0c7be2a94e60
                   field: null
+        '415':
+          description: '- `unsupported_encoding`: The body is compressed.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ErrorReply'
+              example:
+                error:
+                  code: unsupported_encoding
+                  message: The body is compressed.
+                  request_id: 5d1f0c7be2a94e60
+                  field: null
         '422':
           description: '- `invalid_input`: A field has the wrong type or value.
 
@@ -548,6 +560,18 @@ paths:
                   message: The body is over the limit.
                   request_id: 5d1f0c7be2a94e60
                   field: null
+        '415':
+          description: '- `unsupported_encoding`: The body is compressed.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ErrorReply'
+              example:
+                error:
+                  code: unsupported_encoding
+                  message: The body is compressed.
+                  request_id: 5d1f0c7be2a94e60
+                  field: null
         '422':
           description: '- `invalid_input`: A field has the wrong type or value.
 
@@ -624,6 +648,21 @@ paths:
       summary: Webhook
       description: 'Accept an event and ignore it: the service does not learn while it runs.'
       operationId: label_studio_webhook
+      requestBody:
+        content:
+          application/json:
+            schema:
+              properties:
+                action:
+                  anyOf:
+                  - type: string
+                  - type: 'null'
+                  title: Action
+                  examples:
+                  - ANNOTATION_CREATED
+              type: object
+              title: WebhookRequest
+        required: true
       responses:
         '200':
           description: Successful Response
@@ -679,6 +718,18 @@ paths:
                 error:
                   code: body_too_large
                   message: The body is over the limit.
+                  request_id: 5d1f0c7be2a94e60
+                  field: null
+        '415':
+          description: '- `unsupported_encoding`: The body is compressed.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ErrorReply'
+              example:
+                error:
+                  code: unsupported_encoding
+                  message: The body is compressed.
                   request_id: 5d1f0c7be2a94e60
                   field: null
         '422':

@@ -22,7 +22,7 @@ _EXAMPLE_CONFIG = (
     '<View><Labels name="label" toName="text"><Label value="Metaphor"/></Labels>'
     '<Text name="text" value="$text"/></View>'
 )
-_ERRORS = errors(400, 401, 408, 413, 422, 429, 500, 503)
+_ERRORS = errors(400, 401, 408, 413, 415, 422, 429, 500, 503)
 
 _Body = TypeVar("_Body", bound=BaseModel)
 
@@ -36,6 +36,10 @@ class PredictRequest(BaseModel):
         fail_fast=True, examples=[[{"id": 1, "data": {"text": "He absorbed the costs."}}]]
     )
     label_config: str = Field(examples=[_EXAMPLE_CONFIG])
+
+
+class WebhookRequest(BaseModel):
+    action: str | None = Field(default=None, examples=["ANNOTATION_CREATED"])
 
 
 class BackendStatus(BaseModel):
@@ -111,10 +115,15 @@ def create_router(detector: Detector) -> APIRouter:
         results = [_prediction(document, version, config) for document in reply["documents"]]
         return Response(orjson.dumps({"results": results}), media_type="application/json")
 
-    @router.post("/webhook", operation_id="label_studio_webhook", responses=_ERRORS)
+    @router.post(
+        "/webhook",
+        operation_id="label_studio_webhook",
+        openapi_extra=_documented(WebhookRequest),
+        responses=_ERRORS,
+    )
     async def webhook(request: Request) -> BackendStatus:
         """Accept an event and ignore it: the service does not learn while it runs."""
-        await Exchange.of(request).read_json()
+        await _read(request, WebhookRequest)
         return BackendStatus()
 
     return router

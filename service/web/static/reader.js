@@ -4,6 +4,8 @@ import { argumentOf } from "./words.js";
 
 export const ROLES = ["subject", "object"];
 
+const BLOCK_WORDS = 1000; // a longer paragraph goes on in a new block at its next sentence
+
 export class Reader {
   #pane;
   #onChoose;
@@ -29,10 +31,13 @@ export class Reader {
     const blocks = document.createDocumentFragment();
     let block = blocks.appendChild(document.createElement("p"));
     let shown = 0;
+    let blockStart = 0;
     this.#spans = words.map((word) => {
       const gap = text.slice(shown, word.start);
-      const cut = gap.lastIndexOf("\n") + 1;
+      const isFull = word.index === 0 && word.position - blockStart >= BLOCK_WORDS;
+      const cut = gap.lastIndexOf("\n") + 1 || (isFull ? gap.length : 0);
       if (cut) {
+        blockStart = word.position;
         block.append(gap.slice(0, cut));
         block = blocks.appendChild(document.createElement("p"));
       }
