@@ -24,9 +24,11 @@ import uvloop
 from benchmarks.service import Service, encode_request
 from benchmarks.traffic import DEFAULT_TEXTS, Client, Texts, detect_request
 from metaphorist import Detector
+from metaphorist.web.server import allow_many_connections
 from metaphorist.web.settings import Settings
 
 MAX_BODY_BYTES = Settings.model_construct().max_body_bytes
+FLOOD_CONNECTIONS = 2000
 
 # The server, noting in a file the processor time of each call of ONNX Runtime.
 TIMED_SERVER = """
@@ -196,25 +198,25 @@ async def _probe(
 async def _flood(
     service: Service, requests: Iterator[bytes], per_s: float, statuses: Counter[int]
 ) -> None:
-    """Send on schedule, on a new connection whenever none is free."""
-    free: list[Client] = []
+    """Send on schedule, over more connections than the queue has places."""
+    due: asyncio.Queue[bytes] = asyncio.Queue()
 
-    async def send(request: bytes) -> None:
-        client = free.pop() if free else await Client.connect(service.port)
+    async def send(client: Client) -> None:
         try:
-            status = await client.call(request)
-        except asyncio.CancelledError:
+            while True:
+                status = await client.call(await due.get())
+                statuses[status] += 1
+        finally:
             client.close()
-            raise
-        statuses[status] += 1
-        free.append(client)
 
-    started = time.perf_counter()
     async with asyncio.TaskGroup() as tasks:
+        for _ in range(FLOOD_CONNECTIONS):
+            tasks.create_task(send(await Client.connect(service.port)))
+        started = time.perf_counter()
         for number in count():
-            if number / per_s > time.perf_counter() - started or number % 200 == 0:
+            if number / per_s > time.perf_counter() - started:
                 await asyncio.sleep(max(number / per_s - (time.perf_counter() - started), 0.01))
-            tasks.create_task(send(next(requests)))
+            due.put_nowait(next(requests))
 
 
 def _scored_pieces(service: Service) -> tuple[float, float]:
@@ -250,6 +252,7 @@ def main() -> None:
     parser.add_argument("--texts", type=Path, default=DEFAULT_TEXTS, help="A folder of .txt files.")
     arguments = parser.parse_args()
     texts = Texts(arguments.texts)
+    allow_many_connections()
     for name in arguments.measures or by_name:
         print(f"# {name}, {arguments.model}", flush=True)
         by_name[name](texts, arguments.model)

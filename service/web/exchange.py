@@ -52,7 +52,6 @@ class Exchange:
         self._is_streaming = False
         self._job: Job | None = None
         self._watcher: asyncio.TimerHandle | asyncio.Task[None] | None = None
-        scope["exchange"] = self
 
     @staticmethod
     def of(request: Request) -> "Exchange":
@@ -126,11 +125,21 @@ class Exchange:
         Most clients read only once they have sent everything, and would see a reset otherwise.
         """
         if self.is_answered and self._has_more_body:
-            with suppress(TimeoutError):
-                async with asyncio.timeout(_LINGER_S):
-                    while (await self._receive()).get("more_body", False):
-                        pass
+            await self._discard_body()
             await self._send({"type": "http.response.body"})
+
+    async def pace_refusal(self) -> None:
+        """In a flood, hold a refusal back, or clients that retry at once would take the cores."""
+        if delay_s := self._state.admission.refusal_delay_s(self._declared_bytes):
+            if b"expect" not in self.headers:  # an unread body would wait in memory
+                await self._discard_body()
+            await asyncio.sleep(delay_s)
+
+    async def _discard_body(self) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_LINGER_S):
+                while self._has_more_body:
+                    self._has_more_body = (await self._receive()).get("more_body", False)
 
     async def _read_body(self) -> bytes:
         state = self._state

@@ -49,12 +49,11 @@ class Gateway:
         try:
             if self._key and route not in PROBE_ROUTES and route not in PAGE_ROUTES:
                 self._key.check(exchange.headers.get(b"authorization", b""))
-            await self._app(scope, exchange.receive, exchange.send)
-        except ClientDisconnect as error:
-            _forget_frames(error)
+            # A copy, since the exchange refers to the server's scope and no cycle should form.
+            await self._app({**scope, "exchange": exchange}, exchange.receive, exchange.send)
         except Exception as error:
+            exchange.release()
             status = await self._answer_error(error, exchange, scope)
-            _forget_frames(error)
         finally:
             exchange.release()
             status = status or (exchange.status if exchange.is_answered else None) or CLIENT_LEFT
@@ -68,10 +67,16 @@ class Gateway:
         return "/static" if path.startswith("/static/") else "other"
 
     async def _answer_error(self, error: Exception, exchange: Exchange, scope: Scope) -> int:
+        if isinstance(error, ClientDisconnect):
+            _forget_frames(error)
+            return CLIENT_LEFT
         known = error if isinstance(error, Refusal | InputError) else Refusal("internal_error")
         exchange.log_fields["code"] = known.code
         if known.code == "internal_error":
             exchange.log_fields.update(describe(error.__cause__ or error))
+        _forget_frames(error)
+        if known.code == "queue_full":
+            await exchange.pace_refusal()
         response = error_response(known, exchange.id)
         if exchange.status is None:  # else the connection is cut, and the JSON left incomplete
             await response(scope, exchange.receive, exchange.send)

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import hmac
+import time
 
 from metaphorist.errors import InputError
 from metaphorist.request import DetectRequest
@@ -10,6 +11,9 @@ from metaphorist.web.refusals import Refusal
 from metaphorist.web.settings import Settings
 
 _REQUEST_OVERHEAD_BYTES = 4096
+_REFUSALS_PER_S = 200
+_REFUSED_BYTES_PER_S = 50_000_000
+_MAX_REFUSAL_DELAY_S = 2
 
 
 class ApiKey:
@@ -45,6 +49,7 @@ class Admission:
         self.capacity_bytes = capacity_bytes
         self.used_bytes = 0
         self._room: dict[object, int] = {}
+        self._refusals_booked_until = 0.0
 
     def __len__(self) -> int:
         return len(self._room)
@@ -65,6 +70,14 @@ class Admission:
 
     def release(self, holder: object) -> None:
         self.used_bytes -= self._room.pop(holder, 0)
+
+    def refusal_delay_s(self, body_bytes: int) -> float:
+        """Zero until refusals run a second ahead of the rate at which they are cheap."""
+        now = time.monotonic()
+        cost_s = 1 / _REFUSALS_PER_S + body_bytes / _REFUSED_BYTES_PER_S
+        ahead_s = min(max(self._refusals_booked_until - now, 0) + cost_s, 1 + _MAX_REFUSAL_DELAY_S)
+        self._refusals_booked_until = now + ahead_s
+        return max(ahead_s - 1, 0)
 
 
 def check_body_size(body_bytes: int, settings: Settings) -> None:

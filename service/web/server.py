@@ -21,6 +21,8 @@ from metaphorist.web.refusals import Refusal, error_response
 from metaphorist.web.settings import Settings
 from metaphorist.web.state import ServerState
 
+_MAX_OPEN_FILES = 10_240
+
 
 def serve(settings: Settings, detector: Detector) -> None:
     """Serve until SIGTERM or SIGINT."""
@@ -39,6 +41,7 @@ def serve(settings: Settings, detector: Detector) -> None:
     )
     with _listen(settings) as listener, state.log.running():
         _tune_interpreter()
+        allow_many_connections()
         state.scheduler.start()
         host, port = listener.getsockname()[:2]
         url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
@@ -63,6 +66,17 @@ def _listen(settings: Settings) -> socket.socket:
         ) from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
+
+
+def allow_many_connections() -> None:
+    """The usual 1,024 open files would run out just as the queue fills, and probes would fail."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = _MAX_OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _MAX_OPEN_FILES)
+        if 0 <= soft < wanted:
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
 
 
 def _tune_interpreter() -> None:

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from benchmarks.service import encode_request
+from metaphorist.web.guards import Admission
 
 SENTENCE = "The old mill by the river swallowed our savings. "  # 9 words, 10 tokens
 
@@ -225,3 +226,14 @@ def test_requests_that_outlast_the_shutdown_timeout_get_503(stage):
     assert (answer.status, code(answer)) == (503, "shutting_down")
     stage.release()
     assert stage.server.process.wait(30) == 0
+
+
+def test_a_flood_of_refusals_is_paced_and_a_few_are_not(stage):
+    stage = stage(queue_bytes=1)
+    stage.hold()
+    connections = [stage.send("Again.") for _ in range(300)]
+    assert {connection.read().status for connection in connections} == {429}
+    admission = Admission(capacity_bytes=1)
+    delays_s = [admission.refusal_delay_s(100) for _ in range(100_000)]
+    assert set(delays_s[:100]) == {0}
+    assert max(delays_s) == 2
