@@ -8,7 +8,7 @@ from functools import cache
 from typing import Any
 
 from metaphorist.corpus.passages import Passage
-from metaphorist.corpus.scoring import Result, Scorer
+from metaphorist.corpus.scoring import Result, Scorer, seldom_collecting
 from metaphorist.detector import Detector
 from metaphorist.errors import MetaphoristError, ModelError, SetupError
 from metaphorist.inference.runtime import Device
@@ -80,7 +80,8 @@ def _batches(passages: Iterable[Passage], characters: int) -> Iterator[list[Pass
 
 
 def _score(worker: Worker, scorer: Scorer, passages: list[Passage]) -> list[Result]:
-    return list(scorer.results(_load(worker), passages))
+    with seldom_collecting():
+        return list(scorer.results(_load(worker), passages))
 
 
 @cache

@@ -18,7 +18,7 @@ from metaphorist.corpus.job import Score, progress_bar, write_stream
 from metaphorist.corpus.metadata import join_metadata
 from metaphorist.corpus.readers import Reader
 from metaphorist.corpus.results import Settings, write_folder
-from metaphorist.corpus.scoring import Scorer
+from metaphorist.corpus.scoring import Scorer, seldom_collecting
 from metaphorist.corpus.sources import InputFormat, find_sources
 from metaphorist.corpus.tables import find_column, list_columns
 from metaphorist.corpus.writers import WRITERS, Writer
@@ -94,7 +94,7 @@ def run(arguments: argparse.Namespace) -> int:
         metadata=arguments.metadata and arguments.metadata.name,
     )
     try:
-        with tempfile.TemporaryDirectory(prefix="metaphorist-") as scratch:
+        with tempfile.TemporaryDirectory(prefix="metaphorist-") as scratch, seldom_collecting():
             corpus = _open_corpus(arguments, Path(scratch))
             if corpus.inputs:
                 _write(arguments, corpus, detector, settings)

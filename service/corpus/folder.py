@@ -33,11 +33,11 @@ class OutputFolder:
 
     def claim(self, files: Iterable[str], *, inputs: Iterable[Path] = ()) -> None:
         """Make files ours to write, unless one is the user's or is being read."""
-        files, owned = list(files), self.ledger.owned()
-        being_read = {path.resolve() for path in inputs}
-        for file in files:
-            path = self.path(file)
-            if os.path.lexists(path) and (file not in owned or path.resolve() in being_read):
+        files = list(files)
+        present = {file: path for file in files if os.path.lexists(path := self.path(file))}
+        being_read = {_identity(path) for path in inputs} - {None} if present else set()
+        for file, path in present.items():
+            if not self.ledger.owns(file) or _identity(path) in being_read:
                 raise InputError(
                     f"{path} would be replaced, and it is an input or was not written by "
                     "metaphorist. Move it, or choose another folder with --output."
@@ -55,3 +55,11 @@ class OutputFolder:
         with self.draft(file).open("w", encoding=encoding, newline="") as text:
             yield text
         self.publish(file)
+
+
+def _identity(path: Path) -> tuple[int, int] | None:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino

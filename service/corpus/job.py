@@ -2,6 +2,7 @@
 
 import codecs
 import hashlib
+import io
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -23,6 +24,9 @@ from metaphorist.corpus.writers import Writer
 Score = Callable[[Iterable[Passage]], Iterator[Result]]
 
 _CHECKPOINT_S = 1.0
+# Each call of the system hands the GIL to a scoring thread, so we write seldom.
+_FLUSH_S = 0.1
+_BUFFER_BYTES = 120_000
 
 
 def progress_bar(corpus: Corpus, *, done: int = 0, is_hidden: bool = False) -> "tqdm[NoReturn]":
@@ -42,10 +46,15 @@ def write_stream(
     corpus: Corpus, score: Score, writer: Writer, stream: BinaryIO, *, bar: "tqdm[NoReturn]"
 ) -> None:
     stream.write(writer.header)
-    tally = Tally()
+    tally, waiting, written_at = Tally(), io.BytesIO(), time.monotonic()
     for result in score(chain.from_iterable(map(corpus.passages, corpus.inputs))):
-        tally = _write(result, tally, [writer], [stream])
+        tally = _write(result, tally, [writer], [waiting])
         bar.update(result.characters)
+        if time.monotonic() - written_at > _FLUSH_S:
+            stream.write(waiting.getbuffer())
+            stream.flush()
+            waiting, written_at = io.BytesIO(), time.monotonic()
+    stream.write(waiting.getbuffer())
     stream.flush()
 
 
@@ -156,9 +165,12 @@ class Job:
 
     def _open(self, name: str, writer: Writer, progress: Progress) -> BinaryIO:
         size = progress.sizes[writer.suffix]
-        draft = self._folder.draft(name + writer.suffix).open("r+b" if size else "wb")
-        draft.truncate(draft.seek(size))
-        if not size:  # Excel needs the byte-order mark to show accents
+        draft = self._folder.draft(name + writer.suffix).open(
+            "r+b" if size else "wb", _BUFFER_BYTES
+        )
+        if size:
+            draft.truncate(draft.seek(size))
+        else:  # Excel needs the byte-order mark to show accents
             draft.write(codecs.BOM_UTF8 * writer.suffix.endswith(".csv") + writer.header)
         return draft
 
@@ -169,7 +181,9 @@ def _write(
     """Takes and returns the counts of the document that is open."""
     tally = tally.plus(result.tally)
     for writer, stream, body in zip(writers, streams, result.bodies, strict=True):
-        stream.write(body + writer.closing(tally.counts()) if result.is_last else body)
+        stream.write(body)
+        if result.is_last:
+            stream.write(writer.closing(tally.counts()))
     return Tally() if result.is_last else tally
 
 

@@ -66,6 +66,9 @@ class Ledger:
     def owned(self) -> set[str]:
         return {file for (file,) in self._database.execute("SELECT file FROM owned")}
 
+    def owns(self, file: str) -> bool:
+        return bool(self._database.execute("SELECT 1 FROM owned WHERE file = ?", [file]).fetchone())
+
     def own(self, files: Iterable[str]) -> None:
         self._database.executemany("INSERT OR IGNORE INTO owned VALUES (?)", ([f] for f in files))
         self._database.commit()

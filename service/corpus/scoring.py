@@ -1,7 +1,9 @@
 """From passages to what is written and counted for them."""
 
+import gc
 from collections import deque
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any, NamedTuple, TypeVar
@@ -123,6 +125,17 @@ class Scorer:
             )
         bodies = [writer.body(passage, sentences) for writer in self.writers]
         return Result(bodies, digest, tally, len(passage.text), passage.is_last)
+
+
+@contextmanager
+def seldom_collecting() -> Iterator[None]:
+    """Tokens die by reference count; looking for cycles among them costs a tenth of the time."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(100_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
 
 
 def _fork(items: Iterator[_Item]) -> tuple[Iterator[_Item], Iterator[_Item]]:

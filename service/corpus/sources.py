@@ -122,22 +122,24 @@ def without_suffix(name: str) -> str:
 
 
 def _walk(folder: Path, seen: set[Path], search: Search) -> Iterator[Path]:
-    seen.add(folder.resolve())
+    real_folder = folder.resolve()
+    seen.add(real_folder)
     try:
-        entries = sorted(folder.iterdir())
+        entries = sorted(folder.iterdir(), key=lambda entry: entry.name)
     except OSError as error:
         search.failures[printable(str(folder))] = f"{error.strerror}."
         return
     for entry in entries:
         if entry.name.startswith((".", "~$", "__MACOSX")) or entry.name.endswith("~"):
             continue
-        if (real := Path(os.path.realpath(entry))) in seen:
-            continue
         try:
             mode = entry.stat().st_mode
+            real = entry.resolve() if entry.is_symlink() else real_folder / entry.name
             is_output = stat.S_ISDIR(mode) and (entry / BOOKKEEPING_FOLDER).is_dir()
         except OSError as error:
             search.failures[printable(str(entry))] = f"{error.strerror}."
+            continue
+        if real in seen:
             continue
         if stat.S_ISREG(mode):
             seen.add(real)
