@@ -131,7 +131,7 @@ def shapes(texts: Texts, model: str) -> None:
     }
     for name, make in kinds.items():
         with Service() as service:
-            bodies = [orjson.dumps({**make(n), "model": model}) for n in (10_000, 100_000)]
+            bodies = [orjson.dumps({**make(n), "model": model}) for n in (3000, 30_000)]
             small, large = (_time(service.post, body) for body in bodies)
             print(
                 f"{name}: {small:.2f} s, then {large:.2f} s for {len(bodies[1]):,} bytes, ", end=""

@@ -33,7 +33,7 @@ class Settings(BaseSettings):
     port: int = Field(8000, ge=0, le=65535, description="The port; 0 takes a free one.")
     model: _List = Field((), description="A model folder to serve beside the shipped models.")
     default_model: str = Field("mrbert", description="The model of a request that names none.")
-    parser: str = Field("embedded", description="embedded, stanza, or a parser's folder.")
+    parser: str = Field("embedded", description="embedded, stanza, stanza:FOLDER or FOLDER.")
     device: DeviceChoice = Field("auto", description="auto, cpu or cuda.")
     threads: int | None = Field(
         None, ge=1, description="Inference threads. Default: the cores that the process may use."

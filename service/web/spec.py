@@ -61,9 +61,9 @@ def describe_app(app: FastAPI, settings: Settings) -> dict[str, Any]:
         for operation in operations.values():
             if path not in PROBE_ROUTES:
                 operation["security"] = [{}, {"bearer": []}, {"basic": []}]
-            for status, response in operation["responses"].items():
-                if status >= "400" and (media := response["content"]["application/json"]):
-                    media.get("example", {}).get("error", {}).setdefault("field", None)
+            for response in operation["responses"].values():
+                if example := response["content"].get("application/json", {}).get("example"):
+                    example["error"].setdefault("field", None)  # FastAPI drops a null
     return spec
 
 
