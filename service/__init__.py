@@ -1,5 +1,10 @@
 """Find metaphor in English text."""
 
+import os
+
+# ONNX Runtime starts its telemetry as it is imported, unless this is set first.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+
 from metaphorist.detector import Detector
 from metaphorist.errors import InputError, MetaphoristError, ModelError, SetupError
 

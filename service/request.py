@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
@@ -56,6 +57,8 @@ class DetectRequest(BaseModel):
     @classmethod
     def check(cls, fields: Any) -> Self:
         """Validate decoded JSON; an `InputError` names the first field at fault."""
+        if isinstance(fields, dict):  # pydantic would describe each of a million unknown fields
+            fields = dict(islice(fields.items(), len(cls.model_fields) + 1))
         try:
             return cls.model_validate(fields)
         except ValidationError as error:

@@ -4,6 +4,8 @@ import unicodedata
 
 import regex
 
+_MAX_NORMALISED = 256  # characters: no word is longer, and NFKC is quadratic in a run of accents
+
 _INVISIBLE = regex.compile(r"[\p{Cc}\p{Cf}\p{Variation_Selector}]")
 _PLAIN = str.maketrans(
     dict.fromkeys("‘’‚‛ʼ´`′", "'") | dict.fromkeys("“”„‟«»″", '"') | dict.fromkeys("‐‑−", "-")
@@ -18,6 +20,8 @@ _LETTER_OR_DIGIT = regex.compile(r"[\p{L}\p{N}]")
 def normalise(token: str) -> str:
     """NFKC, with straight quotes, one kind of dash and no invisible characters. May be empty."""
     if token.isascii() and token.isalnum():
+        return token
+    if len(token) > _MAX_NORMALISED:
         return token
     token = _MISREAD_PUNCTUATION.sub(lambda m: m[0].encode("latin-1").decode(), token)
     form = unicodedata.normalize("NFKC", _INVISIBLE.sub("", token).translate(_PLAIN)).strip()

@@ -16,11 +16,13 @@ _BEFORE_NUMBER = (
     "jan|feb|mar|apr|jun|jul|aug|sep|sept|oct|nov|dec"
 )
 
+_MAX_REPEATS = 10_000  # of a group within one token: the matcher keeps memory for each
+
 # Every repeat is possessive, so no input makes the pattern backtrack.
 _TOKEN = regex.compile(
     rf"""
       (?P<plain> [A-Za-z]++ (?=[ ,]) )
-    | (?i: https?:// | www\. ) (?: [.,;:!?'’)\]]*+ [^\s<>"“”.,;:!?'’)\]]++ )++
+    | (?i: https?:// | www\. ) (?: [.,;:!?'’)\]]*+ [^\s<>"“”.,;:!?'’)\]]++ ){{1,{_MAX_REPEATS}}}+
     | (?: (?:\p{{L}}\.){{2,8}}
         | (?i: {"|".join(TITLES + _SHORTENED)} ) \.
         | (?i: {_BEFORE_NUMBER} ) \. (?=\s*+\d)
@@ -32,7 +34,7 @@ _TOKEN = regex.compile(
         [\p{{L}}\p{{N}}] [\p{{L}}\p{{N}}\p{{M}}]*+
         (?: (?: \p{{Cf}}++ | _++ | [-‐‑'’´`&@] | (?<=\d) [,:/–] (?=\d) | \. (?=[\p{{Ll}}\d]) )
             [\p{{L}}\p{{N}}] [\p{{L}}\p{{N}}\p{{M}}]*+
-        )*+
+        ){{0,{_MAX_REPEATS}}}+
         (?: (?<=\d) % )?
       )
     | \.{{2,}}+ | -{{2,}}+ | [*=_~]++ | `` | ''
@@ -40,7 +42,7 @@ _TOKEN = regex.compile(
     | [^\s\p{{Cc}}\p{{Cf}}]
       (?: [\p{{M}}\p{{Emoji_Modifier}}\U000e0020-\U000e007f]
         | \u200d \p{{Extended_Pictographic}}
-      )*+
+      ){{0,{_MAX_REPEATS}}}+
     """,
     regex.VERBOSE,
 )
