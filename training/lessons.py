@@ -28,7 +28,7 @@ class LessonOptions(BaseModel):
     batch_tokens: int | None = Field(default=None, gt=0)  # instead, in rows of similar length
     dropout: float = Field(default=0.1, ge=0, lt=1)
     relation_weight: float = 1
-    novelty_weight: float = 10
+    novelty_weight: float = 0.5  # at 10, it costs the teacher more than a point of F1
     teacher_tokens_per_epoch: int | None = None  # a random sample; default: all
     temperature: float = Field(default=1, gt=0)  # of the teacher's labels
     gold_repeats: int = 1  # per epoch

@@ -135,6 +135,7 @@ class MrBertGraph(Graph):
         logits = self.weight("relation_head.bias")  # becomes (verbs, contexts, 1)
         if head.matrix is not None:
             matrix = self.op("Transpose", self.weight("relation_head.matrix.weight"))
+            matrix = self.op("Mul", matrix, self.constant(head.scale, np.float32))
             products = self.op("Mul", self.op("MatMul", verb, matrix), contexts)
             logits = self.op("Add", logits, self.op("ReduceSum", products, self.constant([2])))
         if head.vector is not None:

@@ -32,9 +32,11 @@ class RelationHead(nn.Module):
         self.vector = (
             None if relation == "bilinear" else nn.Linear(width + context_width, 1, bias=False)
         )
+        # A is `scale` times `matrix`: unscaled, one step of Adam moves width² products at once.
+        self.scale = width**-0.5
         self.bias = nn.Parameter(torch.zeros(1))
         if self.matrix is not None:
-            nn.init.normal_(self.matrix.weight, std=0.1 / width)  # it sums width² products
+            nn.init.normal_(self.matrix.weight, std=0.1 * self.scale)
 
     def forward(self, components: Tensor) -> Tensor:
         """From (verbs, spans, width) to (verbs,)."""
@@ -47,7 +49,7 @@ class RelationHead(nn.Module):
             contexts = contexts.mean(1, keepdim=True)
         logits: Tensor = self.bias  # becomes (verbs, contexts)
         if self.matrix is not None:
-            logits = logits + (self.matrix(verb) * contexts).sum(-1)
+            logits = logits + (self.matrix(verb) * contexts).sum(-1) * self.scale
         if self.vector is not None:
             pairs = torch.cat((verb.expand(-1, contexts.shape[1], -1), contexts), dim=-1)
             logits = logits + self.vector(pairs)[..., 0]
