@@ -20,7 +20,7 @@ GRAPH_FILE = "model.onnx"
 VOCABULARY_FILE = "vocabulary.txt"
 
 _MAX_ROW_TOKENS = 512
-_BATCH_TOKENS = {"cpu": 320, "cuda": 16384}
+_BATCH_TOKENS = {"cpu": 192, "cuda": 16384}
 
 
 class Settings(BaseModel):
