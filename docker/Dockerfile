@@ -27,7 +27,7 @@ FROM ${BASE} AS runtime
 RUN useradd --uid 10001 --user-group --no-create-home metaphorist
 COPY --from=cpu-packages /opt/stanza /opt/stanza
 ENV PATH=/opt/venv/bin:$PATH STANZA_RESOURCES_DIR=/opt/stanza \
-    METAPHORIST_HOST=0.0.0.0 METAPHORIST_PORT=8000
+    ORT_DISABLE_TELEMETRY=1 METAPHORIST_HOST=0.0.0.0 METAPHORIST_PORT=8000
 USER 10001:10001
 EXPOSE 8000
 # http.client, unlike urllib, ignores the proxy variables that Docker may pass in.
