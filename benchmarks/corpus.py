@@ -170,16 +170,17 @@ def million(texts: Path, models: list[str], shapes: list[str], n_words: int) -> 
     for model in models:
         for shape in shapes:
             documents = make_documents(texts, shape, n_words)
-            with tempfile.TemporaryDirectory() as name:
+            with tempfile.TemporaryDirectory() as name, Service() as service:
                 folder = Path(name)
                 write_csv(documents, folder / "in.csv")
+                if shape == "novel":  # one request cannot hold it
+                    words = documents[0].split(" ")
+                    starts = range(0, len(words), REQUEST_WORDS // 2)
+                    documents = [" ".join(words[at : at + REQUEST_WORDS // 2]) for at in starts]
+                # Half before and half after, so that a drift in the machine's speed cancels out.
+                service_s = time_service(service, model, documents[::2])
                 run = run_command(folder, model, "in.csv", "--output", "out", "--group-by", "year")
-            if shape == "novel":  # one request cannot hold it
-                words = documents[0].split(" ")
-                starts = range(0, len(words), REQUEST_WORDS)
-                documents = [" ".join(words[start : start + REQUEST_WORDS]) for start in starts]
-            with Service() as service:
-                service_s = time_service(service, model, documents)
+                service_s += time_service(service, model, documents[1::2])
             print(
                 f"| {model}, {shape} | {n_words / service_s:,.0f} | {n_words / run.seconds:,.0f} "
                 f"| {service_s / run.seconds:.0%} | {run.peak_mb:.0f} MB |",

@@ -1,11 +1,13 @@
 """Scoring on a Ray cluster. Only the driver reads and writes files."""
 
 import logging
+import socket
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
+from urllib.parse import urlsplit
 
 from metaphorist.corpus.passages import Passage
 from metaphorist.corpus.scoring import Result, Scorer, seldom_collecting
@@ -22,6 +24,7 @@ except ImportError as error:
 _TASK_CHARACTERS = {"cpu": 50_000, "cuda": 1_000_000}
 _TASK_PASSAGES = 10_000
 _MAX_RETRIES = 10
+_CONNECT_TIMEOUT_S = 10
 _RESOURCES = {"cpu": "CPU", "cuda": "GPU"}
 
 
@@ -42,6 +45,9 @@ def score_on_cluster(
     if address in ("", "local"):  # Ray would start a cluster, and open ports
         raise SetupError("--ray takes the address of a running cluster, or auto.")
     try:
+        target = urlsplit(address if "://" in address else f"//{address}")
+        if target.port:  # Ray itself keeps trying a mistyped address for minutes
+            socket.create_connection((target.hostname, target.port), _CONNECT_TIMEOUT_S).close()
         ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
     except (OSError, ValueError, RuntimeError, RayError) as error:
         raise SetupError(f"Cannot join the Ray cluster at {address}: {error}") from error

@@ -48,9 +48,7 @@ class Reader:
             "jsonl": self._json_lines,
             "conllu": self._conllu,
         }
-        chosen = choose_format(
-            source, encoding=self.encoding, has_text_column=self.text_column is not None
-        )
+        chosen = choose_format(source, encoding=self.encoding, text_column=self.text_column)
         return readers[chosen](source, warn)
 
     def _text(self, source: Source, warn: Warn) -> Iterator[Passage]:

@@ -7,6 +7,7 @@ from string import Template
 
 from metaphorist.corpus.findings import MIN_RANKED_WORDS, RESAMPLES, Findings, Group, total
 from metaphorist.corpus.plot import Point, describe, plot
+from metaphorist.corpus.scoring import Metaphor
 
 _LISTED = 25
 _MAX_GROUP_ROWS = 500
@@ -129,12 +130,18 @@ def _most_novel(findings: Findings) -> str:
         (
             (
                 f"{m.novelty:.2f}",
-                f"{escape(m.left)} <mark>{escape(m.word)}</mark> {escape(m.right)}",
+                _in_context(m),
                 escape(document),
             )
             for document, m in found
         ),
     )
+
+
+def _in_context(metaphor: Metaphor) -> str:
+    space = "" if metaphor.right.startswith(tuple(".,;:!?)")) else " "
+    marked = f"<mark>{escape(metaphor.word)}</mark>"
+    return f"{escape(metaphor.left)} {marked}{space}{escape(metaphor.right)}"
 
 
 def _concordance(findings: Findings) -> str:

@@ -1,6 +1,7 @@
 """The input files of a run: finding them, telling their format, and naming their results."""
 
 import os
+import re
 import shutil
 import stat
 import sys
@@ -97,20 +98,24 @@ def find_sources(
     return search
 
 
-def choose_format(source: Source, *, encoding: str, has_text_column: bool) -> InputFormat:
+def choose_format(source: Source, *, encoding: str, text_column: str | None) -> InputFormat:
     """By `--input-format`, else by suffix, else by how the file begins."""
     suffix = _suffix(source.path)
-    if known := source.format or _FORMATS.get(suffix):
+    known = source.format or _FORMATS.get(suffix)
+    # Excel saves a table with tabs as .txt.
+    if known and not (text_column and suffix == ".txt" and not source.format):
         return known
     if suffix in _CONVERSIONS:
         raise InputError(f"{suffix} files cannot be read. {_CONVERSIONS[suffix]}")
     with open_text(source.path, encoding) as file:
         first = next((line for line in islice(file, 100) if line.strip() and line[0] != "#"), "")
-    if first.startswith('{"'):
+    if first.startswith('{"') and not known:
         return "jsonl"
-    if first.startswith(("1\t", "1-")) and first.count("\t") == 9:
+    if first.startswith(("1\t", "1-")) and first.count("\t") == 9 and not known:
         return "conllu"
-    return "table" if has_text_column else "text"
+    cells = re.split("[\t,;]", first[:10_000].rstrip().replace('"', "").casefold())
+    is_header = len(cells) > 1 and (text_column or "text").casefold() in cells
+    return "table" if is_header or (text_column and not known) else "text"
 
 
 def without_suffix(name: str) -> str:

@@ -5,6 +5,7 @@ import re
 import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from operator import itemgetter
 
@@ -68,6 +69,7 @@ def write_tables(
         Sheet(folder, "documents", [*_DOCUMENT_COLUMNS, *headings, *_COUNT_COLUMNS]) as documents,
         Sheet(folder, "metaphors", ["id", *Metaphor._fields, "file", *headings]) as metaphors,
         closing(_LemmaCounts()) as lemmas,
+        ThreadPoolExecutor(1) as pool,
     ):
         for item in corpus.inputs:
             tally, file = Tally(), text_cell(item.source.name)
@@ -84,6 +86,7 @@ def write_tables(
                     findings.add_document(digest.id, group, tally)
                     documents.add((name, file, *carried, *tally.counts().values()))
                     tally = Tally()
+        bootstrap = pool.submit(findings.groups)  # NumPy draws while SQLite sorts
         with Sheet(
             folder, "lemmas", ["group", "lemma", "pos", "uses", "metaphorical_uses"]
         ) as sheet:
@@ -91,7 +94,7 @@ def write_tables(
                 sheet.add((text_cell(group), text_cell(lemma), pos, uses, metaphorical_uses))
                 if (lemma, pos) in findings.metaphorical_uses:
                     findings.uses[lemma, pos] += uses
-    groups = findings.groups()
+    groups = bootstrap.result()
     _write_groups(folder, groups)
     return findings, groups
 

@@ -13,7 +13,7 @@ from metaphorist.corpus.passages import Passage
 from metaphorist.corpus.readers import as_text
 from metaphorist.reply import Counts, SentenceReply, TokenReply
 
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # all but tab and line feed
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ufffe\uffff]")  # but tab and line feed
 _OUR_MISC_KEYS = ("Metaphor=", "MetaphorProbability=", "MetaphorNovelty=")
 
 

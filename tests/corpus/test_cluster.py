@@ -1,4 +1,5 @@
 import os
+import socket
 import subprocess
 import sys
 import tempfile
@@ -13,7 +14,12 @@ pytestmark = pytest.mark.skipif(find_spec("ray") is None, reason="needs the ray 
 # Two nodes of one CPU each. A line on standard input kills the second; its end stops both.
 CLUSTER = """
 import sys
+from unittest import mock
 from ray.cluster_utils import Cluster
+
+# With statistics and the dashboard off, this process would still ask cloud metadata addresses
+# where it is, and report to Ray's makers that statistics are off. Tasks do not need it.
+mock.patch("ray._private.node.Node.start_api_server").start()
 
 options = {"node_ip_address": "127.0.0.1", "num_cpus": 1, "include_dashboard": False}
 health = {"health_check_period_ms": 500, "health_check_initial_delay_ms": 0}
@@ -27,11 +33,19 @@ for _ in sys.stdin:
 cluster.shutdown()
 """
 
+OTHER_VERSION = """
+import sys
+from metaphorist.corpus.cluster import Worker, score_on_cluster
+from metaphorist.corpus.passages import Passage
+from metaphorist.corpus.scoring import Scorer
+
+worker, scorer = Worker("mrbert", "embedded", "cpu", "00000000"), Scorer(0.5, False, [], False)
+list(score_on_cluster(sys.argv[1], worker, scorer, [Passage("a", {}, "Go.")]))
+"""
+
 
 class Cluster:
     def __init__(self, home):
-        # Without this file, Ray asks cloud metadata addresses where it is, statistics on or off.
-        (home / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
         self.environment = os.environ | {
             "HOME": str(home),
             "RAY_TMPDIR": str(home),
@@ -57,7 +71,7 @@ class Cluster:
         assert self.process.stdout.readline() == "removed\n"
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def cluster():
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home:  # short, for sockets
         cluster = Cluster(Path(home))
@@ -87,6 +101,19 @@ def test_a_cluster_gives_the_same_files_though_a_worker_and_a_node_die(
     detect(*flags, "local")
     assert contents("out") == contents("local")
     assert "100% of the text is already scored" in detect(*flags, "out").err
+
+
+def test_a_worker_with_another_model_stops_the_run(cluster):
+    command = [sys.executable, "-c", OTHER_VERSION, cluster.address]
+    done = subprocess.run(command, env=cluster.environment, capture_output=True, timeout=120)
+    assert b"SetupError: A Ray worker failed: Its model has version" in done.stderr
+
+
+def test_an_address_without_a_cluster_is_refused_at_once(detect, write):
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        outcome = detect(write("a.txt", "Go."), "--ray", f"127.0.0.1:{unused.getsockname()[1]}")
+    assert (outcome.status, "Connection refused" in outcome.err) == (2, True)
 
 
 def test_no_cluster_is_started_by_accident(detect, write):

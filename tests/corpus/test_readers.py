@@ -133,6 +133,12 @@ def test_standard_input(start, content, flags, ids):
     assert [json.loads(line)["id"] for line in out.splitlines()] == ids
 
 
+def test_a_table_is_known_by_its_header_where_the_suffix_does_not_tell(detect, write):
+    inputs = write("excel.txt", "id\tBody\n1\tGo.\n"), write("prose.txt", "Mind, body, soul")
+    assert detect(*inputs, "--text-column", "body").texts == ["Go .", "Mind , body , soul"]
+    assert detect(write("export", "id,text\n1,Go.\n")).texts == ["Go ."]
+
+
 def test_a_folder_is_searched_in_depth_and_names_stay_apart(detect, write):
     for name in ("in/a.TXT", "in/b/a.txt", "in/c.txt", "in/c.md", "in/.hidden.txt", "more/a.txt"):
         write(name, "Go.")

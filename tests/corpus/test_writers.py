@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 
 RECORD = {
     "id": '=1+1 "x"',
-    "text": 'Prices soared <b> & @all fell -5.\n\n</doc> =SUM(A1) "died"',
+    "text": 'Prices soared \uffff <b> & @all fell -5.\n\n</doc> =SUM(A1) "died"',
     "The <Note>": "+cmd|x\n</doc>",
     "pos": "-3.5",
 }
@@ -43,7 +43,8 @@ def test_vertical_text_stays_text(detect, write):
     assert document.attrib == {"id": RECORD["id"], "the_note": "+cmd|x </doc>", "pos": "-3.5"}
     rows = [line.split("\t") for line in "".join(document.itertext()).split("\n") if line]
     assert [(row[0], row[1], row[3] == "1", len(row)) for row in rows] == [
-        (t["text"], t["pos"], t["metaphor"], 6) for t in tokens_of(detect(path))
+        (t["text"].replace("\uffff", "\ufffd"), t["pos"], t["metaphor"], 6)
+        for t in tokens_of(detect(path))
     ]
 
 
