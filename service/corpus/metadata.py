@@ -7,11 +7,13 @@ from metaphorist.corpus.sources import Source, printable, without_suffix
 from metaphorist.corpus.tables import Row, Table, column_key
 from metaphorist.errors import InputError
 
+_FILE_NAME_COLUMNS = {"file", "filename", "path", "filepath", "id"}
+
 
 def join_metadata(
     path: Path, sources: Sequence[Source], *, encoding: str
 ) -> dict[str, dict[str, str]]:
-    """The other columns of each file's row, by source name. A file without a row is left out.
+    """The columns of each file's row, by source name. A file without a row is left out.
 
     Files are named in whichever column names most of them: with or without suffix and folders.
     """
@@ -20,7 +22,7 @@ def join_metadata(
         table = Table.open(path, encoding=encoding)
         rows = list(table.rows())
         matches = {column: _match(rows, column, spellings) for column in table.columns}
-        key = max(matches, key=lambda column: len(matches[column]))
+        key = max(matches, key=lambda column: (len(matches[column]), _is_file_name(column)))
         if not matches[key]:
             raise InputError(f"None of its columns names an input file, such as {sources[0].name}.")
         if _match([Row(0, {key: key})], key, spellings):
@@ -58,4 +60,10 @@ def _match(rows: list[Row], column: str, spellings: dict[str, list[str]]) -> dic
 
 
 def _carried(row: Row, key: str) -> dict[str, str]:
-    return {column: value.strip() for column, value in row.cells.items() if column != key}
+    """A key such as `year`, for files named 1990.txt, is of use in itself."""
+    dropped = key if _is_file_name(key) else None
+    return {column: value.strip() for column, value in row.cells.items() if column != dropped}
+
+
+def _is_file_name(column: str) -> bool:
+    return column_key(column).replace(" ", "").replace("_", "") in _FILE_NAME_COLUMNS

@@ -19,6 +19,7 @@ from metaphorist.text.sentence import ScoredSentence, Sentence
 
 CONTEXT_TOKENS = 12
 _CONTEXT_CHARACTERS = 200
+_STREAM_PASSAGES = 20_000  # a stream reads ahead by tokens, which empty documents lack
 
 _Item = TypeVar("_Item")
 
@@ -93,7 +94,12 @@ class Scorer:
     with_digests: bool
 
     def results(self, detector: Detector, passages: Iterable[Passage]) -> Iterator[Result]:
-        """One stream runs through all passages, so that short ones fill batches together."""
+        """A stream runs through many passages, so that short ones fill batches together."""
+        remaining = iter(passages)
+        for first in remaining:
+            yield from self._stream(detector, chain([first], islice(remaining, _STREAM_PASSAGES)))
+
+    def _stream(self, detector: Detector, passages: Iterable[Passage]) -> Iterator[Result]:
         ahead, behind = _fork((passage, self._sentences(passage)) for passage in passages)
         scored = detector.stream(
             chain.from_iterable(sentences for _, sentences in ahead), model=detector.default_model

@@ -72,6 +72,13 @@ def test_rows_keep_their_ids_columns_and_order(detect, write):
     ]
 
 
+def test_a_long_run_of_empty_texts_keeps_its_order(detect, write):
+    rows = "".join(f"{number},{'' if number % 20_000 else 'Go.'}\n" for number in range(20_003))
+    documents = detect(write("a.csv", "id,text\n" + rows)).documents
+    assert [d["id"] for d in documents] == [str(number) for number in range(20_003)]
+    assert [d["id"] for d in documents if d["n_words"]] == ["0", "20000"]
+
+
 def test_json_lines_carry_their_values(detect, write):
     lines = [
         {"id": 10**30, "text": "Hope\u2028died.", "tags": ["a"], "score": float("nan")},
@@ -204,10 +211,16 @@ def test_a_cell_that_excel_has_cut_is_reported_and_a_longer_one_is_whole(detect,
 def test_metadata_is_joined_by_file_name(detect, write, names):
     for name in ("in/a.txt", "in/b/zoë.txt", "in/c.txt"):
         write(name, "Go.")
-    write("in/meta.csv", "Our talks\n\nyear;speech\n1990;{}\n1991;{}\n".format(*names))
+    write("in/meta.csv", "Our talks\n\nyear;File name\n1990;{}\n1991;{}\n".format(*names))
     outcome = detect("in", "--metadata", "in/meta.csv")
     assert [d["columns"] for d in outcome.documents] == [{"year": "1990"}, {"year": "1991"}, {}]
     assert "c.txt: The metadata has no row" in outcome.err
+
+
+@pytest.mark.parametrize("content", ["year,who\n1990,Ada", "year,who,file\n1990,Ada,1990.txt"])
+def test_a_column_that_files_are_named_after_is_still_carried(detect, write, content):
+    outcome = detect(write("1990.txt", "Go."), "--metadata", write("meta.csv", content))
+    assert outcome.documents[0]["columns"] == {"year": "1990", "who": "Ada"}
 
 
 @pytest.mark.parametrize(
