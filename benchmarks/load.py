@@ -30,18 +30,19 @@ from metaphorist.web.settings import Settings
 MAX_BODY_BYTES = Settings.model_construct().max_body_bytes
 FLOOD_CONNECTIONS = 2000
 
-# The server, noting in a file the processor time of each call of ONNX Runtime.
+# The server, which at its end writes to a file the processor time spent in ONNX Runtime.
 TIMED_SERVER = """
-import sys, time, onnxruntime
+import pathlib, sys, time, onnxruntime
 from metaphorist.cli import main
-run, times = onnxruntime.InferenceSession.run, open(sys.argv[1], "a", buffering=1)
+run, times = onnxruntime.InferenceSession.run, []
 def timed_run(*arguments):
     started = time.thread_time()
     outputs = run(*arguments)
-    times.write(f"{time.thread_time() - started}\\n")
+    times.append(time.thread_time() - started)
     return outputs
 onnxruntime.InferenceSession.run = timed_run
 main(["serve", *sys.argv[2:]])
+pathlib.Path(sys.argv[1]).write_text(str(sum(times)))
 """
 
 
@@ -74,19 +75,17 @@ def throughput(texts: Texts, model: str) -> None:
 
 def overhead(texts: Texts, model: str) -> None:
     """The share of the server's processor time, in bulk, that is spent outside ONNX Runtime."""
-    with (
-        tempfile.NamedTemporaryFile("r") as times,
-        Service(command=(sys.executable, "-c", TIMED_SERVER, times.name)) as service,
-    ):
-        times.read()
-        process = psutil.Process(service.process.pid)
-        before_s = sum(process.cpu_times()[:2])
-        _words_per_s(service, text=texts.document(100_000), model=model)
-        total_s = sum(process.cpu_times()[:2]) - before_s
-        print(f"outside ONNX Runtime: {1 - sum(map(float, times)) / total_s:.1%}")
-        stages = ("segment", "parse", "model", "reply")
-        spent = [service.metric("metaphorist_stage_duration_seconds_sum", stage=s) for s in stages]
-        print(", ".join(f"{s} {t / sum(spent):.1%}" for s, t in zip(stages, spent, strict=True)))
+    stages = ("segment", "parse", "model", "reply")
+    with tempfile.NamedTemporaryFile("r") as inside_s:
+        with Service(command=(sys.executable, "-c", TIMED_SERVER, inside_s.name)) as service:
+            process = psutil.Process(service.process.pid)
+            before_s = sum(process.cpu_times()[:2])
+            _words_per_s(service, text=texts.document(200_000), model=model)
+            total_s = sum(process.cpu_times()[:2]) - before_s
+            name = "metaphorist_stage_duration_seconds_sum"
+            spent = {stage: service.metric(name, stage=stage) for stage in stages}
+        print(f"outside ONNX Runtime: {1 - float(inside_s.read()) / total_s:.1%}")
+    print(", ".join(f"{stage} {spent[stage] / sum(spent.values()):.1%}" for stage in stages))
 
 
 def fairness(texts: Texts, model: str) -> None:

@@ -12,6 +12,7 @@ from collections import Counter
 from pathlib import Path
 from statistics import median
 
+import orjson
 import uvloop
 
 from benchmarks.service import Service, encode_request
@@ -41,6 +42,13 @@ def make_request(texts: Texts, rng: random.Random) -> bytes:
         include=rng.choice(["all", "metaphors"]),
         offset_unit=rng.choice(["codepoint", "utf16"]),
     )
+
+
+def warm_up(service: Service, texts: Texts) -> None:
+    """The largest request is rare, and the first of them should not pass for a leak."""
+    sentences = [sentence.split() for sentence in texts.document(max(SIZES)).split(". ")]
+    for model in ("mrbert", "bilstm-crf"):
+        service.post(orjson.dumps({"tokens": [s for s in sentences if s], "model": model}))
 
 
 async def use(
@@ -102,6 +110,7 @@ def main() -> int:
     arguments = parser.parse_args()
     texts = Texts(arguments.texts)
     with Service() as service:
+        warm_up(service, texts)
         run = soak(service, texts, minutes=arguments.minutes, pause_s=arguments.pause_s)
         has_passed = uvloop.run(run)
     print("passed" if has_passed else "FAILED")

@@ -1,9 +1,11 @@
 """Running the app: the socket, uvicorn, and a stop that finishes what was accepted."""
 
 import asyncio
+import ctypes
 import gc
 import logging
 import math
+import platform
 import signal
 import socket
 import sys
@@ -22,6 +24,7 @@ from metaphorist.web.settings import Settings
 from metaphorist.web.state import ServerState
 
 _MAX_OPEN_FILES = 10_240
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from malloc.h
 
 
 def serve(settings: Settings, detector: Detector) -> None:
@@ -83,6 +86,11 @@ def _tune_interpreter() -> None:
     sys.setswitchinterval(0.001)  # how long a busy worker may keep the event loop from the GIL
     gc.freeze()  # a collection need not walk the modules and vocabularies again
     gc.set_threshold(20_000)  # above what a slice allocates, which then dies by reference count
+    if platform.libc_ver()[0] == "glibc":
+        # Left alone, it raises both to the largest block yet, and each thread keeps old bodies.
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_MMAP_THRESHOLD, 512 * 1024)
+        mallopt(_M_TRIM_THRESHOLD, 4 * 1024 * 1024)
 
 
 class _Protocol(ZttpProtocol):
