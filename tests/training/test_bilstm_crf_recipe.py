@@ -1,5 +1,8 @@
 import json
 import shutil
+import subprocess
+import sys
+import time
 from itertools import pairwise, product
 
 import httpx
@@ -10,6 +13,7 @@ import torch
 from benchmarks.service import Service
 from metaphorist import Detector
 from metaphorist.cli import main
+from metaphorist.inference.manifest import Manifest
 from metaphorist.training.data.sets import read_set
 from metaphorist.training.data.shards import Shard
 from metaphorist.training.networks.bilstm_crf import Architecture, BiLstmCrfNetwork
@@ -26,10 +30,14 @@ TINY = {
 }
 
 
-def train(data, folder, **changes):
+def command(data, folder, **changes):
     settings = [f"--set={key}={json.dumps(value)}" for key, value in (TINY | changes).items()]
     places = [f"--data={data}", f"--run={folder / 'run'}", f"--output={folder / 'tiny'}"]
-    assert main(["train", "bilstm-crf-paper", *places, *settings]) == 0
+    return ["train", "bilstm-crf-paper", *places, *settings]
+
+
+def train(data, folder, **changes):
+    assert main(command(data, folder, **changes)) == 0
     return folder / "tiny"
 
 
@@ -73,13 +81,15 @@ def test_viterbi_scores_the_shared_task(model, tiny_data, tmp_path):
     assert sets["vua-content-words"]["f1"] == sets["vua-shared-verbs"]["f1"] == 1
 
 
-def test_a_run_stopped_between_stages_resumes_to_the_same_weights(model, tiny_data, tmp_path):
-    (tmp_path / "run").mkdir()
-    for name in ("recipe.json", "words.npz", "gold.npz"):
-        shutil.copy(model.parent / "run" / name, tmp_path / "run")
+def test_a_killed_run_resumes_to_the_same_weights(model, tiny_data, tmp_path, capsys):
+    words = command(tiny_data, tmp_path, **{"schedule.checkpoint_every_s": 0})
+    with subprocess.Popen([sys.executable, "-m", "metaphorist", *words]) as process:
+        while process.poll() is None and not (tmp_path / "run/checkpoint.pt").exists():
+            time.sleep(0.002)
+        process.kill()
     assert main(["export", str(tmp_path / "run"), f"--output={tmp_path / 'early'}"]) == 2
-    resumed = train(tiny_data, tmp_path)
-    assert (resumed / "manifest.json").read_text() == (model / "manifest.json").read_text()
+    assert "no finished run" in capsys.readouterr().err
+    assert Manifest.read(train(tiny_data, tmp_path)).version == Manifest.read(model).version
 
 
 def test_teacher_labels_teach_a_verb_that_the_gold_labels_lack(tiny_data, tmp_path, detector):

@@ -17,6 +17,29 @@ from metaphorist.training.networks.bilstm_crf import SMALL_TABLES, BiLstmCrfNetw
 _TOLERANCE = 1e-3
 _CHECKED_SENTENCES = 64
 _GATE_ORDER = [0, 3, 1, 2]  # torch has input, forget, cell, output; ONNX puts output second
+_CARD = """\
+# BiLSTM-CRF
+
+A metaphor model for metaphorist, after Pramanick, Gupta and Mitra 2018: load it with
+`--model FOLDER`, and score it with `metaphorist evaluate --model FOLDER`. It reads English, and
+marks what MIPVU counts as metaphor. `manifest.json` holds its recipe.
+
+It learnt from {sources}. {calibration}
+
+The gold labels are those of the VU Amsterdam Metaphor Corpus (Steen et al. 2010), whose terms
+conflict: its archive allows non-commercial use only, and the shared task's copy says CC BY-SA 3.0.
+The stricter terms may bind these weights.
+"""
+
+
+def write_card(folder: Path, sources: Sequence[str], *, held_out_f1: float | None) -> None:
+    calibration = (
+        "No documents were held out, so its probabilities are not calibrated."
+        if held_out_f1 is None
+        else f"F1 is {100 * held_out_f1:.1f} on `vua-held-out`, where it was calibrated."
+    )
+    text = _CARD.format(sources=", ".join(f"`{s}`" for s in sources), calibration=calibration)
+    (folder / "README.md").write_text(text, "utf-8")
 
 
 def write_network(

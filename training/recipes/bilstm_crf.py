@@ -1,6 +1,7 @@
 """Recipes of `kind = "bilstm-crf"`. Each stage is kept in the run folder, so a run resumes."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import Literal
 import numpy as np
 import torch
 from pydantic import BaseModel, ConfigDict, Field
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from metaphorist.errors import InputError
 from metaphorist.inference.bilstm_crf import Settings
@@ -19,12 +20,12 @@ from metaphorist.parsing.interface import Parser
 from metaphorist.parsing.loader import load_parser
 from metaphorist.text.segmenter import segment
 from metaphorist.training.bilstm_crf_task import Encoded, log_odds, make_task, transitions
-from metaphorist.training.calibration import choose_threshold, fit_calibration
+from metaphorist.training.calibration import choose_threshold, f1_at, fit_calibration
 from metaphorist.training.data.examples import Example
 from metaphorist.training.data.sets import read_set
 from metaphorist.training.data.shards import read_shards
 from metaphorist.training.data.unlabelled import read_documents
-from metaphorist.training.export.bilstm_crf import write_network
+from metaphorist.training.export.bilstm_crf import write_card, write_network
 from metaphorist.training.loop import Schedule, fit, training_device
 from metaphorist.training.networks.bilstm_crf import Architecture, BiLstmCrfNetwork
 from metaphorist.training.word2vec import VectorSettings, WordVectors, train_tags, train_words
@@ -40,6 +41,7 @@ class Recipe(BaseModel):
     kind: Literal["bilstm-crf"]
     training_set: Literal["vua-train", "vua-shared-train"] = "vua-train"
     teacher_labels: Path | None = None  # from `metaphorist label`
+    temperature: float = Field(default=1, gt=0)  # above 1, it softens the teacher's labels
     gold_repeats: int = Field(default=1, gt=0)  # passes over the training set in an epoch
     parser: str = "embedded"
     batch_tokens: int = Field(default=1700, gt=0)
@@ -106,6 +108,7 @@ def train(recipe: Recipe, *, data: Path, run: Path) -> None:
     sources = [(gold, np.tile(gold.sentences(), recipe.gold_repeats))]
     if recipe.teacher_labels is not None:
         taught = materials.encode("teacher", read_shards(recipe.teacher_labels))
+        taught = replace(taught, labels=expit(logit(taught.labels) / recipe.temperature))
         sources.append((taught, taught.sentences()))
     seed = recipe.schedule.seed
     network = materials.new_network(recipe.network, seed=seed)
@@ -126,22 +129,27 @@ def export(recipe: Recipe, *, data: Path, run: Path, output: Path) -> None:
     sample = materials.encode("gold", materials.training).features
     write_network(network, materials.words.words, output, sample=sample)
 
-    slope, intercept, threshold = 1.0, 0.0, 0.5
+    slope, intercept, threshold, f1 = 1.0, 0.0, 0.5, None
     if held_out := materials.held_out():
         logits = log_odds(network, held_out)
         slope, intercept = fit_calibration(logits, held_out.labels)
-        threshold = choose_threshold(expit(slope * logits + intercept), held_out.labels)
+        probabilities = expit(slope * logits + intercept)
+        threshold = choose_threshold(probabilities, held_out.labels)
+        f1 = f1_at(probabilities, held_out.labels, threshold)
     settings = Settings(
         reads_punctuation=recipe.network.reads_punctuation,
         transitions=transitions(network).tolist(),
         slope=slope,
         intercept=intercept,
     )
-    sources = [recipe.training_set, recipe.word2vec.text, recipe.teacher_labels]
+    sources = [recipe.training_set, Path(recipe.word2vec.text).name]
+    if recipe.teacher_labels is not None:
+        sources.append("teacher labels")
+    write_card(output, sources, held_out_f1=f1)
     Manifest(
         kind="bilstm-crf",
         threshold=threshold,
         settings=settings.model_dump(),
         recipe=recipe.model_dump(mode="json"),
-        data=[Path(source).name for source in sources if source],
+        data=sources,
     ).write(output)
