@@ -19,7 +19,7 @@ from metaphorist.text.windows import split_windows
 GRAPH_FILE = "model.onnx"
 VOCABULARY_FILE = "vocabulary.txt"
 
-_MAX_ROW_TOKENS = 512
+_MAX_ROW_TOKENS = 64  # over longer rows the LSTM's state drifts from what training showed it
 _BATCH_TOKENS = {"cpu": 192, "cuda": 16384}
 
 

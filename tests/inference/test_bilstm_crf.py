@@ -77,12 +77,12 @@ def test_batch_neighbours_do_not_change_scores(detector):
     assert probabilities(detector, [*neighbours, sentence])[-1] == pytest.approx(alone, abs=2e-4)
 
 
-def test_every_token_of_a_very_long_sentence_is_scored_in_its_context(detector):
+def test_every_token_of_a_very_long_sentence_is_scored(detector):
     clause = ["and", "the", "market", "collapsed", "under", "the", "pressure"]
     (scores,) = probabilities(detector, [clause * 400])
-    clauses = np.array(scores).reshape(400, 7)[20:-20]
-    assert clauses.max() > 0.5
-    assert np.ptp(clauses, axis=0).max() < 0.05
+    clauses = np.array(scores).reshape(400, 7)
+    assert clauses[:, clause.index("under")].min() > 0.5
+    assert clauses[:, clause.index("the")].max() < 0.1
 
 
 def test_sentences_without_words_score_zero(detector):
