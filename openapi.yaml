@@ -119,7 +119,9 @@ paths:
 
             - `too_many_documents`: There are more documents than the limit.
 
-            - `sentence_too_long`: A ready-made sentence has more tokens than the limit.'
+            - `sentence_too_long`: A ready-made sentence has more tokens than the limit.
+
+            - `reply_too_large`: A Label Studio request has more results than the limit.'
           content:
             application/json:
               schema:
@@ -411,7 +413,9 @@ paths:
 
             - `too_many_documents`: There are more documents than the limit.
 
-            - `sentence_too_long`: A ready-made sentence has more tokens than the limit.'
+            - `sentence_too_long`: A ready-made sentence has more tokens than the limit.
+
+            - `reply_too_large`: A Label Studio request has more results than the limit.'
           content:
             application/json:
               schema:
@@ -583,7 +587,9 @@ paths:
 
             - `too_many_documents`: There are more documents than the limit.
 
-            - `sentence_too_long`: A ready-made sentence has more tokens than the limit.'
+            - `sentence_too_long`: A ready-made sentence has more tokens than the limit.
+
+            - `reply_too_large`: A Label Studio request has more results than the limit.'
           content:
             application/json:
               schema:
@@ -743,7 +749,9 @@ paths:
 
             - `too_many_documents`: There are more documents than the limit.
 
-            - `sentence_too_long`: A ready-made sentence has more tokens than the limit.'
+            - `sentence_too_long`: A ready-made sentence has more tokens than the limit.
+
+            - `reply_too_large`: A Label Studio request has more results than the limit.'
           content:
             application/json:
               schema:

@@ -150,7 +150,9 @@ def overload(texts: Texts, model: str, duration_s: float = 20) -> None:
         waits = await _probe(service, health, until=asyncio.create_task(asyncio.sleep(duration_s)))
         after = await asyncio.to_thread(_scored_pieces, service)
         flood.cancel()
-        print(f"  {per_s:,.0f} requests/s: {_rate(before, after) / peak:.0%} of peak throughput")
+        print(
+            f"  {per_s:,.0f} requests/s: {_rate(before, after) / peak:.0%} of what 32 clients got"
+        )
         print(f"  statuses {dict(statuses)}; health: {_spread(waits)}")
 
     for n_words in (20, 1000, 20_000):

@@ -15,7 +15,7 @@ from starlette.types import Message, Receive, Scope, Send
 
 from metaphorist.reply import Reply
 from metaphorist.request import DetectRequest
-from metaphorist.web.guards import check_body_size, check_counts
+from metaphorist.web.guards import check_body_size, check_counts, check_held_reply_size
 from metaphorist.web.job import Chunk, Job
 from metaphorist.web.refusals import Refusal
 from metaphorist.web.state import ServerState
@@ -69,8 +69,11 @@ class Exchange:
 
     async def detect(self, request: DetectRequest) -> Reply:
         """The whole reply, for a route that makes something else of it."""
-        job = self._submit(request)
-        return cast(Reply, orjson.loads(b"".join([chunk async for chunk in self._stream(job)])))
+        content = bytearray()
+        async for chunk in self._stream(self._submit(request)):
+            content += chunk
+            check_held_reply_size(len(content), self._state.settings)
+        return cast(Reply, orjson.loads(content))
 
     async def respond(self, request: DetectRequest) -> Response:
         """A long reply is some 30 times its request, and so leaves as it is made."""

@@ -89,6 +89,17 @@ def check_body_size(body_bytes: int, settings: Settings) -> None:
         )
 
 
+def check_held_reply_size(reply_bytes: int, settings: Settings) -> None:
+    """For a reply that is not streamed. The metaphors of prose take about 5 times its size."""
+    limit = 8 * settings.max_body_bytes
+    if reply_bytes > limit:
+        raise Refusal(
+            "reply_too_large",
+            f"The results are over the limit of {limit} bytes. Send less text in one request, "
+            "or raise the threshold.",
+        )
+
+
 def check_counts(request: DetectRequest, settings: Settings) -> None:
     if len(request.texts or ()) > settings.max_documents:
         raise InputError(

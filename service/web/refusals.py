@@ -24,6 +24,7 @@ CODES: dict[str, tuple[int, str]] = {
     "invalid_unicode": (422, "The text has a lone surrogate."),
     "too_many_documents": (422, "There are more documents than the limit."),
     "sentence_too_long": (422, "A ready-made sentence has more tokens than the limit."),
+    "reply_too_large": (422, "A Label Studio request has more results than the limit."),
     "queue_full": (429, "The queue is full. Send the request again after Retry-After seconds."),
     "internal_error": (500, "This request failed. The server's log has its request id."),
     "shutting_down": (503, "The server is stopping. Send the request again."),

@@ -154,3 +154,16 @@ def test_a_connection_is_usable_after_a_refusal(server):
         assert connection.call("/nowhere", b" " * 300_000).status == 404
         assert connection.call("/nowhere", b"{}").status == 404
         assert connection.call("/detect", b'{"text": ""}').status == 200
+
+
+def test_a_reply_that_must_be_held_whole_has_a_limit(start_server):
+    config = (
+        '<View><Labels name="label" toName="text" model_score_threshold="0">'
+        '<Label value="Metaphor"/></Labels><Text name="text" value="$text"/></View>'
+    )
+    body = json.dumps({"tasks": [{"data": {"text": "so " * 200}}], "label_config": config})
+    with start_server("--max-body-bytes", "1000").connect() as connection:
+        answer = connection.call("/label-studio/predict", body.encode())
+    error = json.loads(answer.content)["error"]
+    assert (answer.status, error["code"]) == (422, "reply_too_large")
+    assert "8000 bytes" in error["message"]
