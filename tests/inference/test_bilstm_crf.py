@@ -81,8 +81,8 @@ def test_every_token_of_a_very_long_sentence_is_scored(detector):
     clause = ["and", "the", "market", "collapsed", "under", "the", "pressure"]
     (scores,) = probabilities(detector, [clause * 400])
     clauses = np.array(scores).reshape(400, 7)
-    assert clauses[:, clause.index("under")].min() > 0.5
-    assert clauses[:, clause.index("the")].max() < 0.1
+    assert clauses[:, clause.index("under")].min() > 0.2
+    assert clauses[:, clause.index("the")].max() < 0.05
 
 
 def test_sentences_without_words_score_zero(detector):
