@@ -186,5 +186,4 @@ def _as_printed(scores: Scores, forms: list[str], tags: list[str]) -> Scores:
         int(probability * 1e4 + 0.5) / 1e4 if tag != "PUNCT" and has_letter_or_digit(form) else 0.0
         for probability, form, tag in zip(scores.probabilities, forms, tags, strict=True)
     ]
-    novelties = scores.novelties and [int(n * 1e4 + 0.5) / 1e4 for n in scores.novelties]
-    return Scores(probabilities, novelties)
+    return Scores(probabilities, scores.novelties)

@@ -71,7 +71,9 @@ class MrBert:
     ) -> list[Scores]:
         logits = self.logits(sentences, parses, usage)
         probabilities = logits.probabilities(self._settings.calibration).tolist()
-        novelties = sigmoid(logits.novelty).tolist() if self._settings.novelty else None
+        novelties = None
+        if self._settings.novelty:
+            novelties = sigmoid(logits.novelty).astype(float).round(4).tolist()
         scores = []
         end = 0
         for forms in sentences:
@@ -100,7 +102,7 @@ def run_rows(
 ) -> Logits:
     """Mark the sentences, run their rows in batches, and put each output at its token."""
     rows = []
-    places = []  # where each row's tokens and verbs go
+    places: list[tuple[Sequence[int], int]] = []  # where each row's tokens and verbs go
     offset = 0
     spare = sum(map(len, sentences))  # receives what an earlier row has answered for already
     for forms, parse in zip(sentences, parses, strict=True):

@@ -35,14 +35,16 @@ def segment(text: str, *, line_per_sentence: bool = False) -> Iterator[Sentence]
         if tokens:
             gap = text[ends[-1] : start]
             if (
-                (gap and gap != " " and _count_breaks(gap) >= breaks_needed)
+                (gap != " " and gap and _count_breaks(gap) >= breaks_needed)
                 or (stop is not None and _ends_sentence(forms, stop, form, spaced=bool(gap)))
                 or len(tokens) == MAX_SENTENCE_TOKENS
             ):
                 yield Sentence(tokens, forms, starts, ends)
                 tokens, forms, starts, ends = [], [], [], []
                 stop = None
-        if (form in _STOPS or form[-1:] == ".") and not line_per_sentence:
+        if form.isalpha():
+            stop = None
+        elif (form in _STOPS or form[-1:] == ".") and not line_per_sentence:
             stop = len(tokens)
         elif form not in _CLOSERS:
             stop = None

@@ -34,7 +34,7 @@ class Sentence:
 
 @dataclass(frozen=True, slots=True)
 class Scores:
-    """From 0 to 1. `novelties` is None for a model without a novelty head."""
+    """From 0 to 1. `novelties` have four decimals, or are None without a novelty head."""
 
     probabilities: list[float]
     novelties: list[float] | None = None

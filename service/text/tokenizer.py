@@ -21,7 +21,7 @@ _MAX_REPEATS = 10_000  # of a group within one token: the matcher keeps memory f
 # Every repeat is possessive, so no input makes the pattern backtrack.
 _TOKEN = regex.compile(
     rf"""
-      (?P<plain> [A-Za-z]++ (?=[ ,]) )
+      (?P<plain> [A-Za-z]++ (?=[ ,]) (?: \ [A-Za-z]++ (?=[ ,]) ){{0,64}}+ | , (?=\ ) )
     | (?i: https?:// | www\. ) (?: [.,;:!?'’)\]]*+ [^\s<>"“”.,;:!?'’)\]]++ ){{1,{_MAX_REPEATS}}}+
     | (?: (?:\p{{L}}\.){{2,8}}
         | (?i: {"|".join(TITLES + _SHORTENED)} ) \.
@@ -57,14 +57,19 @@ def tokenize(text: str) -> Iterator[tuple[int, int, str, str]]:
         token = match[0]
         start, end = match.span()
         kind = match.lastgroup
-        if kind == "plain" and token.lower() not in _FUSED:
-            yield start, end, token, token
+        if kind == "plain" and _FUSED.keys().isdisjoint(token.lower().split()):
+            for word in token.split():  # a run of words is one match, which is much quicker
+                end = start + len(word)
+                yield start, end, word, word
+                start = end + 1
         elif kind is None:
             yield start, end, token, normalise(token)
         else:
-            for part in _split_word(token):
-                yield start, start + len(part), part, normalise(part)
-                start += len(part)
+            for word in token.split(" "):
+                for part in _split_word(word):
+                    yield start, start + len(part), part, normalise(part)
+                    start += len(part)
+                start += 1
 
 
 def _split_word(word: str) -> list[str]:
