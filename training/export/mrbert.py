@@ -14,7 +14,8 @@ from metaphorist.text.sentence import Parse
 from metaphorist.training.calibration import choose_threshold, f1_at, fit_calibration
 from metaphorist.training.data.examples import Example
 from metaphorist.training.export.mrbert_graph import MrBertGraph
-from metaphorist.training.export.mrbert_weights import float_weights, int8_weights, save_network
+from metaphorist.training.export.mrbert_weights import float_weights, save_network
+from metaphorist.training.export.quantisation import int8_weights
 from metaphorist.training.networks.mrbert import MrBertNetwork
 
 Precision = Literal["int8", "float32"]
@@ -71,7 +72,8 @@ def export_mrbert(
     if not difference <= _MAX_MEAN_DIFFERENCE[precision]:
         raise ModelError(
             f"The {precision} graph's probabilities differ from torch's by {difference:.4f} on "
-            f'average, over the limit of {_MAX_MEAN_DIFFERENCE[precision]}. Try precision = "float32".'
+            f"average, over the limit of {_MAX_MEAN_DIFFERENCE[precision]}. "
+            'Try precision = "float32".'
         )
     threshold = choose_threshold(served[known], labels[known]) if calibrate else 0.5
     settings["calibration"] = calibration.model_dump()

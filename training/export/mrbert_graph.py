@@ -94,6 +94,8 @@ class MrBertGraph(Graph):
     def _linear(self, name: str, value: str) -> str:
         matrix = self.weight(f"{name}.weight")
         bias = self._parameter(f"{name}.bias")
+        if f"{name}.input_gain" in self.weights:
+            value = self.op("Mul", value, self._parameter(f"{name}.input_gain"))
         if self._is_int8:
             scale, zero = (
                 self.op("Squeeze", self.weight(f"{name}.input_{part}"))
