@@ -29,7 +29,6 @@ class LessonOptions(BaseModel):
     dropout: float = Field(default=0.1, ge=0, lt=1)
     relation_weight: float = 1
     novelty_weight: float = 0.5  # at 10, it costs the teacher more than a point of F1
-    teacher_tokens_per_epoch: int | None = None  # a random sample; default: all
     temperature: float = Field(default=1, gt=0)  # of the teacher's labels
     gold_repeats: int = 1  # per epoch
 
@@ -69,7 +68,8 @@ class Lessons:
             for example, parse in zip(gold, parses, strict=True)
             for row in builder.rows(example.forms, parse)
         ]
-        groups = [[len(lesson.row.tokens) for lesson in self._gold], *(s.lengths for s in shards)]
+        gold_sizes = np.array([len(lesson.row.tokens) for lesson in self._gold], np.int32)
+        groups = [gold_sizes, *(shard.lengths for shard in shards)]
         self._sizes = np.concatenate(groups).astype(np.int64)
         self._shard_starts = np.cumsum([len(group) for group in groups])
 
@@ -77,8 +77,6 @@ class Lessons:
         options = self._options
         chance = np.random.default_rng((self._seed, number))
         taught = chance.permutation(np.arange(len(self._gold), len(self._sizes)))
-        if options.teacher_tokens_per_epoch is not None:
-            taught = taught[self._sizes[taught].cumsum() <= options.teacher_tokens_per_epoch]
         gold = np.arange(len(self._gold)).repeat(options.gold_repeats)
         items = chance.permutation(np.concatenate((gold, taught)))
         if options.batch_tokens is None:

@@ -85,7 +85,7 @@ class Shard:
 
     @cached_property
     def _starts(self) -> NDArray[np.int64]:
-        return self.lengths.cumsum(dtype=np.int64) - self.lengths
+        return np.concatenate(([0], self.lengths.cumsum()))
 
 
 def load_shards(folder: Path) -> list[Shard]:

@@ -16,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--output", type=Path, help="the model folder to write (default: RUN/NAME)")
     add("--run", type=Path, help="checkpoints; a killed run resumes here (default: runs/NAME)")
     add("--set", action="append", default=[], metavar="KEY=VALUE", help="as in schedule.seed=2")
-    add("--parser", help="embedded, stanza or a folder, instead of the recipe's")
+    add("--parser", help="embedded, stanza, stanza:FOLDER or a folder, instead of the recipe's")
     add("--no-export", action="store_true", help="stop after training, as a teacher may")
 
 

@@ -2,7 +2,7 @@
 
 import json
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple, Self
 
@@ -27,7 +27,7 @@ from metaphorist.training.networks.pretrained import from_pretrained
 
 TRAINED_FOLDER = "trained"  # in a run: the float weights, for export, labelling or more training
 
-_RANGE_SENTENCES = 2000  # that fix int8's input ranges
+_RANGE_SENTENCES = 1000  # that fix int8's input ranges
 
 
 class Recipe(BaseModel):
@@ -55,10 +55,17 @@ class Recipe(BaseModel):
 def train(recipe: Recipe, *, data: Path, run: Path) -> None:
     gold = parse_sample(_training_examples(recipe, data), recipe.parser)
     held_out = parse_sample(read_set(recipe.held_out, data), recipe.parser)
-    shards = load_shards(recipe.teacher_labels) if recipe.teacher_labels else []
-    network = fit_network(recipe, gold, held_out, shards, run=run)
-    settings = save_network(network, float_weights(network), run / TRAINED_FOLDER)
-    Manifest(kind="mrbert", settings=settings).write(run / TRAINED_FOLDER)
+    network = initial_network(recipe)
+    fit_network(
+        network,
+        gold,
+        lessons=recipe.lessons,
+        schedule=recipe.schedule,
+        run=run,
+        shards=load_shards(recipe.teacher_labels) if recipe.teacher_labels else [],
+        score=lambda: _f1(network, held_out, best_threshold=recipe.calibrate),
+    )
+    save_trained(network, run)
 
 
 def export(recipe: Recipe, *, data: Path, run: Path, output: Path) -> None:
@@ -75,26 +82,34 @@ def export(recipe: Recipe, *, data: Path, run: Path, output: Path) -> None:
     )
 
 
-def fit_network(
-    recipe: Recipe,
-    gold: Sample,
-    held_out: Sample | None,
-    shards: Sequence[Shard] = (),
-    *,
-    run: Path,
-) -> MrBertNetwork:
-    """Train, and leave each epoch's held-out F1 in the run's `scores.json`."""
+def initial_network(recipe: Recipe) -> MrBertNetwork:
     torch.manual_seed(recipe.schedule.seed)
-    network = _initial_network(recipe).to(training_device())
-    lessons = Lessons(network.builder, *gold, shards, recipe.lessons, seed=recipe.schedule.seed)
-    task = Task(
-        lessons.epoch,
-        lambda batch: joint_loss(network, batch, recipe.lessons),
-        held_out and (lambda: _f1(network, held_out, best_threshold=recipe.calibrate)),
-    )
-    scores = fit(network, task, recipe.schedule, checkpoint=run / "checkpoint.pt")
+    if recipe.network is not None:
+        return from_pretrained(recipe.network, dropout=recipe.lessons.dropout)
+    return load_network(start_folder(str(recipe.start_from)), dropout=recipe.lessons.dropout)
+
+
+def fit_network(
+    network: MrBertNetwork,
+    gold: Sample,
+    *,
+    lessons: LessonOptions,
+    schedule: Schedule,
+    run: Path,
+    shards: Sequence[Shard] = (),
+    score: Callable[[], float] | None = None,
+) -> None:
+    """Train in place, and leave each epoch's score in the run's `scores.json`."""
+    network.to(training_device())
+    batches = Lessons(network.builder, *gold, shards, lessons, seed=schedule.seed).epoch
+    task = Task(batches, lambda batch: joint_loss(network, batch, lessons), score)
+    scores = fit(network, task, schedule, checkpoint=run / "checkpoint.pt")
     (run / "scores.json").write_text(json.dumps(scores))
-    return network
+
+
+def save_trained(network: MrBertNetwork, run: Path) -> None:
+    settings = save_network(network, float_weights(network), run / TRAINED_FOLDER)
+    Manifest(kind="mrbert", settings=settings).write(run / TRAINED_FOLDER)
 
 
 def parse_sample(examples: Sequence[Example], parser: str) -> Sample:
@@ -123,12 +138,6 @@ def predict(network: MrBertNetwork, sample: Sample) -> Predictions:
 
 def start_folder(source: str) -> Path:
     return shipped_folder(source) if source == "mrbert" else Path(source)
-
-
-def _initial_network(recipe: Recipe) -> MrBertNetwork:
-    if recipe.network is not None:
-        return from_pretrained(recipe.network, dropout=recipe.lessons.dropout)
-    return load_network(start_folder(str(recipe.start_from)), dropout=recipe.lessons.dropout)
 
 
 def _training_examples(recipe: Recipe, data: Path) -> list[Example]:

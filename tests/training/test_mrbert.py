@@ -1,0 +1,223 @@
+import itertools
+import json
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pytest
+import torch
+import transformers
+from safetensors.numpy import load_file
+from tokenizers import ByteLevelBPETokenizer
+
+from benchmarks.service import Service
+from metaphorist import Detector
+from metaphorist.cli import main
+from metaphorist.inference.manifest import Manifest
+from metaphorist.inference.model import Usage
+from metaphorist.inference.tensors import collate
+from metaphorist.training.data.sets import read_set
+from metaphorist.training.data.shards import read_shards
+from metaphorist.training.export.mrbert import export_mrbert
+from metaphorist.training.networks.mrbert import NetworkOptions
+from metaphorist.training.networks.pretrained import from_pretrained
+from metaphorist.training.networks.relation import RelationHead
+from metaphorist.training.recipes.loader import read_recipe, shipped_recipes
+from metaphorist.training.recipes.mrbert import parse_sample
+
+RELATIONS = ["linear", "bilinear", "neural-tensor"]
+INTEGRATIONS = ["concatenation", "average", "maxout"]
+RECIPE = """
+kind = "mrbert"
+train = ["vua-train"]
+held_out = "vua-held-out"
+[network]
+encoder = "{encoder}"
+novelty = true
+[schedule]
+epochs = 12
+learning_rate = 3e-3
+"""
+
+
+@pytest.fixture(scope="module")
+def encoders(tiny_data, tmp_path_factory):
+    """A tiny BERT and a tiny RoBERTa with random weights, as folders."""
+    folder = tmp_path_factory.mktemp("encoders")
+    text = (tiny_data / "unlabelled/sentences.txt").read_text()
+    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *sorted(set(text.lower().split()))]
+    bert = transformers.BertTokenizer({word: number for number, word in enumerate(words)})
+    pairs = ByteLevelBPETokenizer(add_prefix_space=True)
+    pairs.train_from_iterator([text], special_tokens=["<s>", "<pad>", "</s>", "<unk>", "<mask>"])
+    merges = [tuple(pair) for pair in json.loads(pairs.to_str())["model"]["merges"]]
+    roberta = transformers.RobertaTokenizer(pairs.get_vocab(), merges)
+    torch.manual_seed(0)
+    for name, tokenizer in (("bert", bert), ("roberta", roberta)):
+        config = transformers.AutoConfig.for_model(
+            name,
+            vocab_size=len(tokenizer),
+            hidden_size=32,
+            num_hidden_layers=2,
+            num_attention_heads=2,
+            intermediate_size=64,
+            initializer_range=0.1,
+        )
+        transformers.AutoModelForMaskedLM.from_config(config).save_pretrained(folder / name)
+        tokenizer.save_pretrained(folder / name)
+    return folder
+
+
+@pytest.fixture
+def command(encoders, tiny_data, tmp_path):
+    """The words of `metaphorist train` for a tiny recipe."""
+    recipe = tmp_path / "tiny.toml"
+    recipe.write_text(RECIPE.format(encoder=(encoders / "bert").as_posix()))
+
+    def words(name, *settings):
+        places = [
+            "--data",
+            tiny_data,
+            "--run",
+            tmp_path / f"{name}-run",
+            "--output",
+            tmp_path / name,
+        ]
+        changes = [word for setting in settings for word in ("--set", setting)]
+        return [str(word) for word in ("train", recipe, *places, *changes)]
+
+    return words
+
+
+@pytest.fixture(scope="module")
+def sample(tiny_data):
+    return parse_sample(read_set("gao-test", tiny_data), "given")
+
+
+def assert_learnt(detect, model):
+    reply = detect(texts=["He absorbed the costs.", "He absorbed the water."], model=model)
+    verbs = [document["sentences"][0]["tokens"][1] for document in reply["documents"]]
+    assert [verb["metaphor"] for verb in verbs] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("relation", "integration"), list(itertools.product(RELATIONS, INTEGRATIONS))
+)
+def test_each_relation_is_its_equation(relation, integration):
+    torch.manual_seed(0)
+    contexts = ["global", "local", "distant"]
+    head = RelationHead(4, relation=relation, integration=integration, contexts=contexts)
+    for parameter in head.parameters():
+        torch.nn.init.normal_(parameter)
+    components = torch.randn(5, 4)
+    verb, parts = components[0], components[1:]
+
+    def logit(context):
+        total = head.bias[0]
+        if relation != "linear":
+            total = total + verb @ (head.scale * head.matrix.weight.T) @ context
+        if relation != "bilinear":
+            total = total + head.vector.weight[0] @ torch.cat((verb, context))
+        return total.item()
+
+    combined = {"concatenation": [parts.flatten()], "average": [parts.mean(0)], "maxout": parts}
+    expected = max(logit(context) for context in combined[integration])
+    assert head(components[None]).item() == pytest.approx(expected, abs=1e-5)
+
+
+@pytest.mark.parametrize("family", ["bert", "roberta"])
+def test_the_encoder_equals_transformers_and_does_not_see_packed_markers(encoders, sample, family):
+    source = str(encoders / family)
+    network = from_pretrained(NetworkOptions(encoder=source, layout="packed")).eval()
+    (row,) = network.builder.rows(sample.sentences[0], sample.parses[0])
+    assert row.markers
+    ours = network.encoder(network.to_batch(collate([row])))[: len(row.pieces)]
+    theirs = transformers.AutoModel.from_pretrained(source)(torch.tensor([row.pieces]))[0][0]
+    torch.testing.assert_close(ours, theirs, atol=1e-4, rtol=0)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        *({"relation": r, "integration": i} for r, i in itertools.product(RELATIONS, INTEGRATIONS)),
+        {"contexts": ["global"], "component": "start"},
+        {"layout": "packed", "activation": "relu"},
+        {"layout": "packed", "marker_layers": 1, "contexts": ["global", "local"]},
+        {"layout": "none"},
+    ],
+    ids=str,
+)
+def test_the_graph_of_every_option_equals_torch(encoders, sample, tmp_path, options):
+    torch.manual_seed(0)
+    network = from_pretrained(NetworkOptions(encoder=str(encoders / "roberta"), **options)).eval()
+    for parameter in network.relation_head.parameters():
+        torch.nn.init.normal_(parameter, std=0.2)
+    manifest = Manifest(kind="mrbert")
+    export_mrbert(network, tmp_path, manifest, held_out=sample, ranges=None, calibrate=False)
+    (model,) = Detector.load(tmp_path).models.values()
+    served = model.logits(sample.sentences, sample.parses, Usage())
+    np.testing.assert_allclose(served, network.logits(sample.sentences, sample.parses), atol=1e-4)
+
+
+@pytest.mark.parametrize("layout", ["inline", "packed", "none"])
+def test_a_recipe_ends_with_a_folder_that_the_service_loads(command, tmp_path, layout):
+    assert main(command("tiny", f"network.layout={layout}")) == 0
+    with Service("--model", str(tmp_path / "tiny")) as service:
+        assert_learnt(service.detect, "tiny")
+
+
+def test_a_student_learns_from_a_teachers_labels(command, encoders, tiny_data, tmp_path):
+    assert main([*command("teacher"), "--no-export"]) == 0
+    label = ["label", f"{tmp_path}/teacher-run/trained", "--text", f"{tiny_data}/unlabelled"]
+    label += ["--data", str(tiny_data), "--leave-out"]
+    assert main([*label, "--output", f"{tmp_path}/labels/plain"]) == 0
+    assert main([*label, "--output", f"{tmp_path}/new", "--rewrite", f"{encoders}/roberta"]) == 0
+    assert main([*label, "vua-test", "--output", f"{tmp_path}/clean"]) == 0
+    plain, new, clean = (
+        [e.tokens for e in read_shards(tmp_path / name)] for name in ("labels", "new", "clean")
+    )
+    tested = [example.tokens for example in read_set("vua-test", tiny_data)]
+    assert clean == [tokens for tokens in plain if tokens not in tested] != plain
+    assert new != plain
+    assert list(map(len, new)) == list(map(len, plain))
+
+    only_teacher = [f"teacher_labels={tmp_path}/labels", "lessons.gold_repeats=0"]
+    assert main(command("student", *only_teacher, "schedule.epochs=60")) == 0
+    assert_learnt(Detector.load(tmp_path / "student").detect, "student")
+
+
+def test_a_killed_run_resumes_to_the_same_weights(command, tmp_path):
+    def start(name):
+        words = command(name, "schedule.checkpoint_every_s=0", "precision=float32")
+        return subprocess.Popen([sys.executable, "-m", "metaphorist", *words])
+
+    assert start("whole").wait() == 0
+    process = start("killed")
+    while not (tmp_path / "killed-run/checkpoint.pt").exists() and process.poll() is None:
+        time.sleep(0.01)
+    time.sleep(0.1)
+    process.kill()
+    process.wait()
+    assert not (tmp_path / "killed-run/trained").exists()
+    assert start("killed").wait() == 0
+    whole, resumed = (load_file(tmp_path / n / "weights.safetensors") for n in ("whole", "killed"))
+    np.testing.assert_equal(resumed, whole)
+
+
+def test_a_run_is_not_resumed_by_another_recipe_nor_a_model_overwritten(command, tmp_path, capsys):
+    assert main(command("tiny", "schedule.epochs=1")) == 0
+    assert main(command("tiny", "schedule.epochs=1")) == 2
+    assert "exists already" in capsys.readouterr().err
+    assert main([*command("tiny", "schedule.epochs=2"), "--no-export"]) == 2
+    assert "another recipe" in capsys.readouterr().err
+
+
+def test_a_mistyped_setting_is_named(command, capsys):
+    assert main(command("tiny", "network.layuot=packed")) == 2
+    assert "network.layuot" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("name", shipped_recipes())
+def test_shipped_recipes_are_valid(name):
+    recipe = read_recipe(name, ["labels=own.conll"] if name == "fine-tune" else [])
+    assert recipe.schedule.epochs > 0
