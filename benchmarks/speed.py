@@ -1,0 +1,148 @@
+"""metaphorist beside its alternatives, on the same cores and text, in one run.
+
+    python -m benchmarks.speed --texts FOLDER [--model FOLDER]...
+
+Ours is timed from raw text to the JSON reply, over HTTP. Peer C is timed at every setting, and
+then at its best one in turns with ours, each round on text that neither has seen.
+"""
+
+import argparse
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from statistics import median
+
+import numpy as np
+import onnxruntime
+import orjson
+import transformers
+
+from benchmarks import peers
+from benchmarks.service import Service
+from benchmarks.traffic import DEFAULT_TEXTS, Texts
+from metaphorist.inference.manifest import Manifest, shipped_folder
+from metaphorist.inference.runtime import usable_cores
+from metaphorist.parsing.loader import load_parser
+from metaphorist.text.segmenter import segment
+from metaphorist.training.export.graph import Graph, save_weights
+from metaphorist.training.export.mrbert_weights import load_network
+
+ROUNDS = 7
+ROUND_WORDS = 15_000
+
+
+def seconds(work: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
+
+
+def speed(peer: peers.Peer, text: peers.Text) -> float:
+    return text.words / seconds(peer(text))
+
+
+def latency_ms(peer: peers.Peer, sentences: list[peers.Text]) -> float:
+    return 1e3 * median(seconds(peer(sentence)) for sentence in sentences)
+
+
+def prepare(document: str) -> peers.Text:
+    sentences = list(segment(document))
+    forms = [sentence.forms for sentence in sentences]
+    raw = [document[sentence.starts[0] : sentence.ends[-1]] for sentence in sentences]
+    return peers.Text(raw, forms, load_parser("embedded").parse(forms))
+
+
+def over_http(service: Service, model: str, text: peers.Text) -> Callable[[], object]:
+    return partial(service.post, orjson.dumps({"text": " ".join(text.raw), "model": model}))
+
+
+def matrix_peak(folder: Path) -> float:
+    """Operations a second on one core, in the best of many large int8 products."""
+    size = 1024
+    save_weights({"matrix": np.ones((size, size), np.int8)}, folder)
+    graph = Graph({"matrix": np.ones((size, size), np.int8)})
+    left = graph.input("left", np.uint8, [size, size])
+    graph.output("product", graph.op("MatMulInteger", left, graph.weight("matrix")), np.int32)
+    graph.save(folder / "peak.onnx")
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    session = onnxruntime.InferenceSession(folder / "peak.onnx", options)
+    feed = {"left": np.random.default_rng(0).integers(0, 256, (size, size), np.uint8)}
+    return 2 * size**3 / min(seconds(partial(session.run, None, feed)) for _ in range(200))
+
+
+def matrix_operations(text: peers.Text) -> float:
+    """The default model's int8 operations on a text."""
+    builder = load_network(shipped_folder("mrbert")).builder
+    shape = Manifest.read(shipped_folder("mrbert")).settings["shape"]
+    rows = [r for pair in zip(text.forms, text.parses, strict=True) for r in builder.rows(*pair)]
+    passes = sum(
+        shape["layers"] * len(row.pieces) + shape["marker_layers"] * (row.size - len(row.pieces))
+        for row in rows
+    )
+    return passes * 2 * shape["width"] * (4 * shape["width"] + 2 * shape["feed_forward"])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--texts", type=Path, default=DEFAULT_TEXTS, help="a folder of .txt files")
+    parser.add_argument("--model", type=Path, action="append", default=[], help="time it too")
+    arguments = parser.parse_args()
+    transformers.logging.set_verbosity_error()
+    cores = usable_cores()
+    texts = Texts(arguments.texts)
+    warm_up, *rounds = (
+        prepare(texts.document(ROUND_WORDS, start=number * 4 * ROUND_WORDS))
+        for number in range(ROUNDS + 1)
+    )
+    singles = [text[i : i + 1] for text in rounds for i in range(len(text.raw))]
+    singles = [single for single in singles if single.words == 20]
+
+    for name, make in (("A: paper's design", peers.papers_design), ("B: pipeline", peers.pipeline)):
+        peer = make()
+        speed(peer, warm_up[:16])
+        figures = speed(peer, rounds[0][:200]), latency_ms(peer, singles[:20])
+        print(f"{name}: {figures[0]:,.0f} words/s, 20 words in {figures[1]:.1f} ms", flush=True)
+
+    with tempfile.TemporaryDirectory() as scratch:
+        peak = cores * matrix_peak(Path(scratch))
+        trials = []
+        for graph, setting, peer in peers.tuned_taggers(Path(scratch), warm_up[:40], cores=cores):
+            speed(peer, warm_up[:16])
+            trials.append((speed(peer, warm_up[:300]), latency_ms(peer, singles[:30]), peer))
+            print(f"  C, {graph}, {setting}: {trials[-1][0]:,.0f} words/s, {trials[-1][1]:.2f} ms")
+        fastest = max(trials, key=lambda trial: trial[0])[2]
+        quickest = min(trials, key=lambda trial: trial[1])[2]
+
+        flags = [word for folder in arguments.model for word in ("--model", str(folder))]
+        with Service(*flags) as service:
+            names = ["mrbert", "bilstm-crf", *(folder.name for folder in arguments.model)]
+            ours = {name: partial(over_http, service, name) for name in names}
+            for peer in ours.values():
+                speed(peer, warm_up)
+            entrants = {"C": fastest} | ours
+            speeds = np.array(
+                [[speed(peer, text) for peer in entrants.values()] for text in rounds]
+            )
+            latencies = np.array(
+                [
+                    [latency_ms(peer, singles[n::ROUNDS]) for peer in (quickest, *ours.values())]
+                    for n in range(ROUNDS)
+                ]
+            )
+    for column, name in enumerate(entrants):
+        ratios = speeds[:, column] / speeds[:, 0]
+        print(
+            f"{name}: {median(speeds[:, column]):,.0f} words/s, {median(ratios):.2f} times C "
+            f"({ratios.min():.2f} to {ratios.max():.2f}); 20 words in "
+            f"{median(latencies[:, column]):.2f} ms, "
+            f"{median(latencies[:, column] / latencies[:, 0]):.2f} of C's"
+        )
+    rate = matrix_operations(rounds[0]) / rounds[0].words * median(speeds[:, 1])
+    print(f"mrbert reaches {rate / peak:.0%} of {cores} cores' int8 peak, {peak / 1e12:.2f} TOP/s.")
+
+
+if __name__ == "__main__":
+    main()
