@@ -46,7 +46,8 @@ class OutputFolder:
 
     def publish(self, file: str) -> None:
         path = self.path(file)
-        path.parent.mkdir(parents=True, exist_ok=True)
+        if "/" in file:
+            path.parent.mkdir(parents=True, exist_ok=True)
         self.draft(file).replace(path)
 
     @contextmanager

@@ -75,6 +75,8 @@ class Job:
         """`settings` hold whatever changes the results, other than the documents."""
         self._corpus, self._folder, self._writers = corpus, folder, writers
         self._earlier = folder.ledger.progress()
+        self._finished: list[str] = []
+        self._checkpoint_at = time.monotonic()
         self.pending: list[tuple[Input, Progress]] = []
         self.characters_done = 0
         for item in corpus.inputs:
@@ -119,6 +121,7 @@ class Job:
 
         for place, (item, progress) in enumerate(self.pending):
             self._write_input(item.source.name, progress, results_of(place))
+        self._checkpoint()
 
     def _is_intact(self, item: Input, progress: Progress) -> bool:
         for suffix, size in progress.sizes.items():
@@ -138,7 +141,6 @@ class Job:
                 folder.path(name + suffix).unlink(missing_ok=True)
             ledger.forget(name)
         tally, digests = Tally(*progress.tally), list[bytes]()
-        recorded_at = time.monotonic()
         with ExitStack() as stack:
             drafts = [stack.enter_context(self._open(name, w, progress)) for w in self._writers]
 
@@ -155,13 +157,19 @@ class Job:
                 digests.append(result.digest)
                 progress.passages += 1
                 progress.characters += result.characters
-                if time.monotonic() - recorded_at > _CHECKPOINT_S:
+                if time.monotonic() - self._checkpoint_at > _CHECKPOINT_S:
                     record()
-                    recorded_at = time.monotonic()
+                    self._checkpoint()
             progress.is_finished = True
             record()
-        for writer in self._writers:
-            folder.publish(name + writer.suffix)
+        self._finished += [name + writer.suffix for writer in self._writers]
+
+    def _checkpoint(self) -> None:
+        """A file that can be seen is on record, and so is never scored again."""
+        self._folder.ledger.commit()
+        while self._finished:
+            self._folder.publish(self._finished.pop())
+        self._checkpoint_at = time.monotonic()
 
     def _open(self, name: str, writer: Writer, progress: Progress) -> BinaryIO:
         size = progress.sizes[writer.suffix]

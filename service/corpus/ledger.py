@@ -12,7 +12,7 @@ from metaphorist.errors import SetupError
 
 FORMAT_VERSION = 1
 
-# With a write-ahead log a commit need not wait for the disk, which tells on many small files.
+# With a write-ahead log, a commit need not wait for the disk.
 _SCHEMA = f"""
 PRAGMA journal_mode = WAL;
 PRAGMA synchronous = NORMAL;
@@ -39,7 +39,7 @@ class Progress(BaseModel):
 
 
 class Ledger:
-    """A SQLite file, locked while it is open. Each change is made whole or not at all."""
+    """A SQLite file, locked while it is open. A `record` counts from the next `commit`."""
 
     def __init__(self, path: Path) -> None:
         self._database = sqlite3.connect(path, timeout=0)
@@ -85,6 +85,8 @@ class Ledger:
         self._database.execute("INSERT OR REPLACE INTO progress VALUES (?, ?)", (name, state))
         if digests:
             self._database.execute("INSERT INTO digests VALUES (?, ?)", (name, b"\n".join(digests)))
+
+    def commit(self) -> None:
         self._database.commit()
 
     def forget(self, name: str) -> None:

@@ -92,6 +92,12 @@ def test_a_folders_formats_stay_up_to_date(rewritten, write, contents):
     assert all(b"soared" in contents("out")[f"a.{s}"] for s in ("tokens.csv", "conllu", "jsonl"))
 
 
+def test_subfolders_are_mirrored(detect, write, contents):
+    write("in/1990/zoë.txt", "Go.")
+    detect("in", "--output", "out")
+    assert json.loads(contents("out")["1990/zoë.jsonl"])["id"] == "1990/zoë"
+
+
 def test_files_without_documents_get_empty_results(rewritten, write, contents):
     for name, content in (("a.csv", "text\n"), ("b.txt", "Go."), ("c.jsonl", "")):
         write(f"in/{name}", content)
