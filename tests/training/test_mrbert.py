@@ -131,7 +131,7 @@ def test_the_encoder_equals_transformers_and_does_not_see_packed_markers(encoder
     network = from_pretrained(NetworkOptions(encoder=source, layout="packed")).eval()
     (row,) = network.builder.rows(sample.sentences[0], sample.parses[0])
     assert row.markers
-    ours = network.encoder(network.to_batch(collate([row])))[: len(row.pieces)]
+    ours = network.encoder(network.to_batch(collate([row])))[0][: len(row.pieces)]
     theirs = transformers.AutoModel.from_pretrained(source)(torch.tensor([row.pieces]))[0][0]
     torch.testing.assert_close(ours, theirs, atol=1e-4, rtol=0)
 

@@ -69,10 +69,10 @@ class Encoder(nn.Module):
         self.markers = nn.Embedding(MARKER_COUNT, shape.width)
         nn.init.normal_(self.markers.weight, std=0.1)
 
-    def forward(self, batch: Mapping[str, Tensor]) -> Tensor:
-        """Take the arrays of `Tensors`, and return (pieces + markers, width)."""
-        embedded = self.pieces(batch["pieces"]) + self.positions(batch["positions"])
-        states: Tensor = self.dropout(self.norm(embedded))
+    def forward(self, batch: Mapping[str, Tensor]) -> tuple[Tensor, Tensor]:
+        """From the arrays of `Tensors` to the states of pieces and markers, and the embeddings."""
+        embeddings = self.pieces(batch["pieces"])
+        states = self.dropout(self.norm(embeddings + self.positions(batch["positions"])))
         cells, bias = batch["cells"], _attention_bias(batch["groups"])
         for number, layer in enumerate(self.layers):
             if number == self.shape.layers - self.shape.marker_layers:
@@ -80,7 +80,7 @@ class Encoder(nn.Module):
                 states = torch.cat((states, anchors + self.markers(batch["marker_kinds"])))
                 cells, bias = batch["marked_cells"], _attention_bias(batch["marked_groups"])
             states = layer(states, cells, bias)
-        return states
+        return states, embeddings
 
 
 def _attention_bias(groups: Tensor) -> Tensor:

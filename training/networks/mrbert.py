@@ -60,12 +60,12 @@ class MrBertNetwork(nn.Module):
 
     def forward(self, batch: Mapping[str, Tensor]) -> tuple[Tensor, Tensor]:
         """Return the token head's (tokens, 2) and the relation head's (verbs,)."""
-        states = self.dropout(self.encoder(batch))
+        states, embeddings = self.encoder(batch)
         with torch.autocast(self.device.type, enabled=False):
-            states = states.float()
+            states = self.dropout(states).float()
             spans = batch["spans"]
             in_context = nn.functional.embedding(spans[:, :-1], states)
-            basic = self.encoder.pieces(batch["pieces"][spans[:, -1:]])
+            basic = nn.functional.embedding(spans[:, -1:], embeddings)
             members = torch.cat((in_context, basic), dim=1)  # (verbs, spans, members, width)
             components = (members * batch["span_weights"][..., None]).sum(2)
             tokens = self.token_head(states.index_select(0, batch["tokens"]))
