@@ -48,8 +48,10 @@ class Layer(nn.Module):
         projected = self.query_key_value(states)  # (states, 3 * width)
         grid = projected.new_zeros(rows * columns, projected.shape[1])
         grid = grid.index_copy_(0, cells, projected).view(rows, columns, 3, self.heads, -1)
-        query, key, value = (part.transpose(1, 2) for part in grid.unbind(2))
-        mixed = functional.scaled_dot_product_attention(query, key, value, bias, dropout)
+        with torch.autocast("cpu", enabled=False):  # on short rows, bf16 is 3 times slower there
+            parts = (grid.float() if grid.is_cpu else grid).unbind(2)
+            query, key, value = (part.transpose(1, 2) for part in parts)
+            mixed = functional.scaled_dot_product_attention(query, key, value, bias, dropout)
         mixed = mixed.transpose(1, 2).reshape(rows * columns, -1).index_select(0, cells)
         update = functional.dropout(self.attention_output(mixed), dropout)
         states = self.attention_norm(states + update)
