@@ -24,7 +24,7 @@ def curve(axes: Axes, scores_file: str, per_epoch: str, teacher: str) -> None:
 def shapes(axes: Axes, *points: str) -> None:
     for name, speed, f1 in (point.split(":") for point in points):
         axes.plot(float(speed), float(f1), "o", color="tab:blue")
-        axes.annotate(name, (float(speed), float(f1)), (5, 4), textcoords="offset points")
+        axes.annotate(name, (float(speed), float(f1)), (6, -3), textcoords="offset points")
     axes.set(xlabel="Throughput, in times peer C's", ylabel="Held-out F1", xscale="log")
     axes.set_xticks([1, 2, 3, 5, 10, 20], labels=["1", "2", "3", "5", "10", "20"])
     axes.margins(0.2)

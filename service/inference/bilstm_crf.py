@@ -20,7 +20,7 @@ GRAPH_FILE = "model.onnx"
 VOCABULARY_FILE = "vocabulary.txt"
 
 _MAX_ROW_TOKENS = 64  # over longer rows the LSTM's state drifts from what training showed it
-_BATCH_TOKENS = {"cpu": 192, "cuda": 16384}
+_BATCH_TOKENS = 192
 
 
 class Settings(BaseModel):
@@ -37,14 +37,14 @@ class Settings(BaseModel):
 class BiLstmCrf:
     def __init__(self, folder: Path, manifest: Manifest, device: Device) -> None:
         self.manifest = manifest
-        self.device = device
+        self.device: Device = "cpu"  # whatever is offered: it is too small to gain from a GPU
         self._settings = Settings.model_validate(manifest.settings)
         self._transitions = np.array(self._settings.transitions)
         self._featuriser = Featuriser(
             (folder / VOCABULARY_FILE).read_text("utf-8").splitlines(),
             reads_punctuation=self._settings.reads_punctuation,
         )
-        self._session = open_session(folder / GRAPH_FILE, device=device)
+        self._session = open_session(folder / GRAPH_FILE)
         self._inputs = [graph_input.name for graph_input in self._session.get_inputs()]
 
     def score(
@@ -74,7 +74,7 @@ class BiLstmCrf:
         spans = np.array(windows, np.int64).reshape(-1, 4)
         sizes = spans[:, 1] - spans[:, 0]
         emissions = np.empty(len(features.tags), np.float32)
-        for batch in plan_batches(sizes.tolist(), budget=_BATCH_TOKENS[self.device]):
+        for batch in plan_batches(sizes.tolist(), budget=_BATCH_TOKENS):
             starts, _, keep_starts, keep_ends = spans[batch].T
             positions, inputs = features.rows(starts, sizes[batch])
             (scores,) = self._session.run(None, {name: inputs[name] for name in self._inputs})
