@@ -12,6 +12,7 @@ import pytest
 import torch
 
 from metaphorist import Detector
+from metaphorist.cli import main
 from metaphorist.errors import ModelError, SetupError
 from metaphorist.parsing.loader import load_parser
 from metaphorist.text.forms import is_punctuation
@@ -139,3 +140,13 @@ def test_a_missing_extra_names_its_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "stanza", None)
     with pytest.raises(SetupError, match=r"pip install .*\[stanza\]"):
         load_parser("stanza")
+
+
+def test_a_model_is_trained_on_its_parses(models, tmp_path):
+    labels = tmp_path / "own.conll"
+    labels.write_text("Prices\t0\nsoared\t1\n\n" * 4)
+    flags = ["--labels", labels, "--run", tmp_path / "run", "--output", tmp_path / "mine"]
+    flags += ["--parser", f"stanza:{models}", "--set", "schedule.epochs=1"]
+    assert main(["train", "fine-tune", *map(str, flags)]) == 0
+    (model,) = Detector.load(tmp_path / "mine").models.values()
+    assert model.manifest.recipe["parser"] == f"stanza:{models}"
