@@ -41,7 +41,7 @@ class Manifest(BaseModel):
                 )
             manifest = cls.model_validate(fields)
             for name, checksum in manifest.checksums.items():
-                if _checksum(folder / name) != checksum:
+                if file_checksum(folder / name) != checksum:
                     raise ModelError(
                         f"{folder / name} is damaged: its checksum is not the manifest's. "
                         "Copy or export the model again."
@@ -55,7 +55,7 @@ class Manifest(BaseModel):
     def write(self, folder: Path) -> None:
         """Seal a folder: call it once the other files are there. The model card stays editable."""
         checksums = {
-            path.name: _checksum(path)
+            path.name: file_checksum(path)
             for path in sorted(folder.iterdir())
             if path.is_file() and path.name != MANIFEST_FILE and path.suffix not in (".md", ".png")
         }
@@ -76,6 +76,6 @@ def fingerprint(*parts: str) -> str:
     return hashlib.sha256("\0".join(parts).encode()).hexdigest()[:8]
 
 
-def _checksum(path: Path) -> str:
+def file_checksum(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,6 +1,5 @@
 """The second parser: stanza (Qi et al. 2020), on our own sentences and tokens."""
 
-import hashlib
 import shlex
 import threading
 from collections.abc import Sequence
@@ -8,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from metaphorist.errors import ModelError, SetupError
-from metaphorist.inference.manifest import fingerprint
+from metaphorist.inference.manifest import file_checksum, fingerprint
 from metaphorist.parsing.vocabulary import WORD_TAGS
 from metaphorist.parsing.windows import parse_in_windows
 from metaphorist.text.forms import has_letter_or_digit, is_punctuation
@@ -94,6 +93,5 @@ def _checksums(config: dict[str, Any]) -> list[str]:
     paths = {Path(value) for key, value in config.items() if key.endswith("_path")}
     checksums = []
     for path in filter(Path.is_file, paths):
-        with path.open("rb") as file:
-            checksums.append(hashlib.file_digest(file, "sha256").hexdigest())
+        checksums.append(file_checksum(path))
     return sorted(checksums)

@@ -1,6 +1,5 @@
 """Recipes of kind `fine-tune`: a served model, adapted to a user's own labels."""
 
-import hashlib
 import random
 from collections import defaultdict
 from dataclasses import replace
@@ -12,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from metaphorist.detector import Detector
 from metaphorist.errors import InputError
-from metaphorist.inference.manifest import Manifest
+from metaphorist.inference.manifest import Manifest, file_checksum
 from metaphorist.training.calibration import f1_at
 from metaphorist.training.data.examples import Example
 from metaphorist.training.data.own_labels import read_own_labels
@@ -112,7 +111,7 @@ def _split(recipe: Recipe) -> tuple[list[Example], list[Example]]:
 
 
 def _require_same_labels(labels: Path, run: Path) -> None:
-    checksum = hashlib.sha256(labels.read_bytes()).hexdigest()
+    checksum = file_checksum(labels)
     record = run / _LABELS_CHECKSUM
     if record.exists() and record.read_text() != checksum:
         raise InputError(
