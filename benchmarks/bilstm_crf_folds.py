@@ -16,14 +16,14 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from metaphorist.inference.crf import viterbi
-from metaphorist.training.bilstm_crf_task import Encoded, emissions, make_task, transitions
-from metaphorist.training.data.sets import read_set
-from metaphorist.training.evaluation import Counts, count
-from metaphorist.training.loop import fit
-from metaphorist.training.networks.bilstm_crf import Feature
-from metaphorist.training.recipes.bilstm_crf import Materials, Recipe
-from metaphorist.training.recipes.loader import claim_run, read_recipe
+from metaphorist.bilstm_crf.crf import viterbi
+from metaphorist_training.bilstm_crf.network import Feature
+from metaphorist_training.bilstm_crf.recipe import Materials, Recipe
+from metaphorist_training.bilstm_crf.task import Encoded, emissions, make_task, transitions
+from metaphorist_training.datasets.sets import read_set
+from metaphorist_training.evaluation.metrics import Counts, count
+from metaphorist_training.loop import fit
+from metaphorist_training.recipes.loader import claim_run, read_recipe
 
 FOLDS = 10
 PAPER_F1: dict[tuple[Feature, ...], float] = {

@@ -10,10 +10,10 @@ from pathlib import Path
 import numpy as np
 
 from metaphorist import Detector
-from metaphorist.inference.manifest import shipped_folder
-from metaphorist.inference.mrbert import GRAPH_FILES
-from metaphorist.training.calibration import f1_at
-from metaphorist.training.data.sets import read_set
+from metaphorist.mrbert.model import GRAPH_FILES
+from metaphorist.runtime.manifest import shipped_folder
+from metaphorist_training.datasets.sets import read_set
+from metaphorist_training.evaluation.calibration import f1_at
 
 
 def assert_all_on_cuda(folder: Path) -> None:

@@ -24,8 +24,8 @@ import uvloop
 from benchmarks.service import Service, encode_request
 from benchmarks.traffic import DEFAULT_TEXTS, Client, Texts, detect_request
 from metaphorist import Detector
-from metaphorist.web.server import allow_many_connections
 from metaphorist.web.settings import Settings
+from metaphorist.web.transport.server import allow_many_connections
 
 MAX_BODY_BYTES = Settings.model_construct().max_body_bytes
 FLOOD_CONNECTIONS = 2000

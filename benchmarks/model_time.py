@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 from metaphorist import Detector
-from metaphorist.inference.model import Usage
+from metaphorist.runtime.model import Usage
 from metaphorist.text.segmenter import segment
 
 REPEATS = 5

@@ -16,12 +16,12 @@ from typing import Any
 
 import numpy as np
 
-from metaphorist.training.calibration import f1_at
-from metaphorist.training.data.examples import Example
-from metaphorist.training.data.sets import read_set
-from metaphorist.training.export.mrbert import Sample
-from metaphorist.training.recipes import mrbert
-from metaphorist.training.recipes.loader import read_recipe
+from metaphorist_training.datasets.examples import Example
+from metaphorist_training.datasets.sets import read_set
+from metaphorist_training.evaluation.calibration import f1_at
+from metaphorist_training.mrbert import recipe as mrbert
+from metaphorist_training.mrbert.export import Sample
+from metaphorist_training.recipes.loader import read_recipe
 
 SMALL = [
     "network.encoder=sentence-transformers/all-MiniLM-L6-v2",

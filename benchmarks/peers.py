@@ -17,16 +17,16 @@ import onnx
 import onnxruntime
 import transformers
 
-from metaphorist.inference.batches import plan_batches
-from metaphorist.inference.tensors import collate
-from metaphorist.text.sentence import Parse
-from metaphorist.training.export.graph import Arrays, Graph
-from metaphorist.training.export.mrbert_graph import MrBertGraph
-from metaphorist.training.export.mrbert_weights import save_network
-from metaphorist.training.export.quantisation import int8_weights
-from metaphorist.training.networks.encoder import EncoderShape
-from metaphorist.training.networks.mrbert import NetworkOptions
-from metaphorist.training.networks.pretrained import from_pretrained
+from metaphorist.mrbert.tensors import collate
+from metaphorist.runtime.batches import plan_batches
+from metaphorist.tokens import Parse
+from metaphorist_training.mrbert.encoder import EncoderShape
+from metaphorist_training.mrbert.graph import MrBertGraph
+from metaphorist_training.mrbert.network import NetworkOptions
+from metaphorist_training.mrbert.pretrained import from_pretrained
+from metaphorist_training.mrbert.quantisation import int8_weights
+from metaphorist_training.mrbert.weights import save_network
+from metaphorist_training.onnx_graph import Arrays, Graph
 
 BERT, ROBERTA = "google-bert/bert-base-uncased", "FacebookAI/roberta-base"
 BUDGETS = (128, 256, 512, 1024)  # of pieces in a batch

@@ -22,12 +22,12 @@ import transformers
 from benchmarks import peers
 from benchmarks.service import Service
 from benchmarks.traffic import DEFAULT_TEXTS, Texts
-from metaphorist.inference.manifest import Manifest, shipped_folder
-from metaphorist.inference.runtime import usable_cores
 from metaphorist.parsing.loader import load_parser
+from metaphorist.runtime.manifest import Manifest, shipped_folder
+from metaphorist.runtime.sessions import usable_cores
 from metaphorist.text.segmenter import segment
-from metaphorist.training.export.graph import Graph, save_weights
-from metaphorist.training.export.mrbert_weights import load_network
+from metaphorist_training.mrbert.weights import load_network
+from metaphorist_training.onnx_graph import Graph, save_weights
 
 ROUNDS = 7
 ROUND_WORDS = 15_000

@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from metaphorist import Detector, InputError, ModelError, SetupError
-from metaphorist.inference.manifest import shipped_folder
-from metaphorist.inference.runtime import usable_cores
+from metaphorist.runtime.manifest import shipped_folder
+from metaphorist.runtime.sessions import usable_cores
 
 MODELS = ["mrbert", "bilstm-crf"]
 PROSE = (

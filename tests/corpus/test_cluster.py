@@ -35,9 +35,9 @@ cluster.shutdown()
 
 OTHER_VERSION = """
 import sys
-from metaphorist.corpus.cluster import Worker, score_on_cluster
-from metaphorist.corpus.passages import Passage
-from metaphorist.corpus.scoring import Scorer
+from metaphorist.corpus.run.cluster import Worker, score_on_cluster
+from metaphorist.corpus.run.passages import Passage
+from metaphorist.corpus.run.scoring import Scorer
 
 worker, scorer = Worker("mrbert", "embedded", "cpu", "00000000"), Scorer(0.5, False, [], False)
 list(score_on_cluster(sys.argv[1], worker, scorer, [Passage("a", {}, "Go.")]))

@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from metaphorist.corpus.folder import OutputFolder
+from metaphorist.corpus.run.folder import OutputFolder
 
 
 @pytest.fixture

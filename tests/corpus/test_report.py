@@ -6,10 +6,10 @@ from contextlib import closing
 
 import pytest
 
-from metaphorist.corpus.findings import Findings
-from metaphorist.corpus.folder import OutputFolder
-from metaphorist.corpus.scoring import Tally
-from metaphorist.corpus.spreadsheets import Sheet
+from metaphorist.corpus.run.folder import OutputFolder
+from metaphorist.corpus.run.scoring import Tally
+from metaphorist.corpus.study.findings import Findings
+from metaphorist.corpus.study.spreadsheets import Sheet
 
 MARKUP = "<img src=x onerror=alert(1)>"
 

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from metaphorist import InputError
-from metaphorist.corpus.tables import Table
+from metaphorist.formats.tables import Table
 
 CLEAN = 'id,text,who\n1,"Up, and ""away""",Zoë\n2,Hope died.,Bob\n'
 ROWS = [["1", 'Up, and "away"', "Zoë"], ["2", "Hope died.", "Bob"]]

@@ -8,12 +8,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from metaphorist.errors import ModelError
-from metaphorist.inference.manifest import Manifest, shipped_folder
 from metaphorist.parsing.loader import load_parser
+from metaphorist.runtime.manifest import Manifest, shipped_folder
 from metaphorist.text.forms import is_punctuation, normalise
 from metaphorist.text.segmenter import segment
-from metaphorist.text.sentence import Parse
-from metaphorist.training.parser_evaluation import evaluate_parser
+from metaphorist.tokens import Parse
+from metaphorist_training.parser.evaluation import evaluate_parser
 
 
 @pytest.fixture(scope="module")

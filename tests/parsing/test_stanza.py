@@ -16,7 +16,7 @@ from metaphorist.cli import main
 from metaphorist.errors import ModelError, SetupError
 from metaphorist.parsing.loader import load_parser
 from metaphorist.text.forms import is_punctuation
-from metaphorist.text.sentence import Parse
+from metaphorist.tokens import Parse
 
 stanza = pytest.importorskip("stanza", reason="needs the stanza extra")
 

@@ -13,10 +13,10 @@ import torch
 from benchmarks.service import Service
 from metaphorist import Detector
 from metaphorist.cli import main
-from metaphorist.inference.manifest import Manifest
-from metaphorist.training.data.sets import read_set
-from metaphorist.training.data.shards import Shard
-from metaphorist.training.networks.bilstm_crf import Architecture, BiLstmCrfNetwork
+from metaphorist.runtime.manifest import Manifest
+from metaphorist_training.bilstm_crf.network import Architecture, BiLstmCrfNetwork
+from metaphorist_training.datasets.sets import read_set
+from metaphorist_training.datasets.shards import Shard
 
 TINY = {
     "word2vec.dimensions": 16,

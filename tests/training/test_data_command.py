@@ -7,7 +7,7 @@ import pytest
 
 from metaphorist.cli import main
 from metaphorist.errors import InputError
-from metaphorist.training.data.sources import Catalogue, File, Source
+from metaphorist_training.datasets.sources import Catalogue, File, Source
 
 CONTENT = b"verb,label\nabsorb,1\n"
 FILE = File(

@@ -7,11 +7,11 @@ import pytest
 
 from benchmarks.service import Service
 from metaphorist.cli import main
-from metaphorist.text.sentence import Scores
-from metaphorist.training import evaluation, findings
-from metaphorist.training.data.examples import Example
-from metaphorist.training.data.sets import read_set
-from metaphorist.training.raw_text import detokenise, score_as_text
+from metaphorist.tokens import Scores
+from metaphorist_training.datasets.examples import Example
+from metaphorist_training.datasets.sets import read_set
+from metaphorist_training.evaluation import metrics, scorecard
+from metaphorist_training.evaluation.raw_text import detokenise, score_as_text
 
 GOLD = np.array([True, True, True, False, False])
 PROBABILITIES = np.array([1.0, 0.95, 0.25, 0.55, 0.25])
@@ -24,23 +24,23 @@ def evaluate(data, tmp_path, *flags):
 
 
 def test_metrics_match_a_worked_example():
-    counts = evaluation.count(GOLD, PROBABILITIES >= 0.9)
+    counts = metrics.count(GOLD, PROBABILITIES >= 0.9)
     assert (counts["precision"], counts["recall"]) == (1, 2 / 3)
     assert (counts["f1"], counts["accuracy"]) == (0.8, 0.8)
-    assert evaluation.auc(GOLD, PROBABILITIES) == 4.5 / 6
+    assert metrics.auc(GOLD, PROBABILITIES) == 4.5 / 6
     gaps = 2 * 0.025 + 2 * 0.25 + 0.55
-    assert evaluation.calibration_error(GOLD, PROBABILITIES) == pytest.approx(gaps / 5)
+    assert metrics.calibration_error(GOLD, PROBABILITIES) == pytest.approx(gaps / 5)
 
 
 def test_undefined_metrics_are_none():
-    assert evaluation.auc(GOLD[:3], PROBABILITIES[:3]) is None
-    assert evaluation.correlation(np.ones(5), PROBABILITIES) is None
+    assert metrics.auc(GOLD[:3], PROBABILITIES[:3]) is None
+    assert metrics.correlation(np.ones(5), PROBABILITIES) is None
 
 
 def test_the_bootstrap_resamples_whole_documents():
     gold, found = np.ones(400, bool), np.arange(400) < 200
-    assert evaluation.f1_interval(gold, found, np.where(found, "right", "wrong")) == (0, 1)
-    low, high = evaluation.f1_interval(gold, found, np.arange(400).astype(str))
+    assert metrics.f1_interval(gold, found, np.where(found, "right", "wrong")) == (0, 1)
+    low, high = metrics.f1_interval(gold, found, np.arange(400).astype(str))
     assert 0.6 < low < 2 / 3 < high < 0.72
 
 
@@ -49,19 +49,19 @@ def test_density_counts_words_and_gives_bias_by_genre():
         Example(["Time", "flies", "!", "!"], [0, 1, 0, 0], "a", genre="news"),
         Example(["Birds", "fly", "far", "off"], [0, 0, 0, 0], "b", genre="fiction"),
     ]
-    tokens = evaluation.Tokens.of(examples, [Scores([0, 0.9, 0, 0])] * 2)
-    genres = findings.density(tokens, 0.5)["genres"]
+    tokens = metrics.Tokens.of(examples, [Scores([0, 0.9, 0, 0])] * 2)
+    genres = scorecard.density(tokens, 0.5)["genres"]
     assert genres["news"] == {"documents": 1, "gold": 0.5, "predicted": 0.5, "bias": 0}
     assert genres["fiction"]["bias"] == 0.25
 
 
 def test_novelty_is_compared_with_word_frequency_on_the_same_tokens():
     example = Example(["a", "b", "c", "d"], [1, 1, 1, 1], novelties=[0.1, 0.45, 0.9, 0.8])
-    tokens = evaluation.Tokens.of([example], [Scores([1, 1, 0, 1], [0.2, 0.3, 0.4, np.nan])])
-    found = findings.novelty(tokens, 0.5, {"a": 1, "b": 5, "c": 9})
+    tokens = metrics.Tokens.of([example], [Scores([1, 1, 0, 1], [0.2, 0.3, 0.4, np.nan])])
+    found = scorecard.novelty(tokens, 0.5, {"a": 1, "b": 5, "c": 9})
     assert (found["rated"], found["scored"]) == (4, 3)
     assert (found["spearman"], found["word_frequency_spearman"]) == pytest.approx((1, -1))
-    cases = findings.hard_cases(tokens, 0.5, {"a": True, "b": False, "d": False})
+    cases = scorecard.hard_cases(tokens, 0.5, {"a": True, "b": False, "d": False})
     assert cases["novelty"]["0.75 to 1"]["recall"] == 0.5
     assert cases["vocabulary"]["unseen"]["recall"] == 0
 
@@ -87,7 +87,7 @@ def test_the_command_reports_what_the_detector_finds(tiny_data, tmp_path, detect
     reply = detector.detect(tokens=[example.tokens for example in examples])
     found = [t["metaphor"] for s in reply["documents"][0]["sentences"] for t in s["tokens"]]
     gold = [label == 1 for example in examples for label in example.labels]
-    expected = evaluation.count(np.array(gold), np.array(found))
+    expected = metrics.count(np.array(gold), np.array(found))
     test = report["sets"]["vua-test"]
     assert {key: test[key] for key in expected} == expected
     assert set(test["breakdowns"]["genre"]) == {"news", "academic", "fiction"}
@@ -134,5 +134,5 @@ def test_a_wrong_argument_is_explained(tiny_data, capsys, flags, cause):
 
 
 def test_evaluation_loads_no_torch():
-    code = "import sys, metaphorist.training.evaluate_command; sys.exit('torch' in sys.modules)"
+    code = "import sys, metaphorist_training.evaluation.command; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

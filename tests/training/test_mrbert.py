@@ -14,17 +14,17 @@ from tokenizers import ByteLevelBPETokenizer
 from benchmarks.service import Service
 from metaphorist import Detector
 from metaphorist.cli import main
-from metaphorist.inference.manifest import Manifest
-from metaphorist.inference.model import Usage
-from metaphorist.inference.tensors import collate
-from metaphorist.training.data.sets import read_set
-from metaphorist.training.data.shards import read_shards
-from metaphorist.training.export.mrbert import export_mrbert
-from metaphorist.training.networks.mrbert import NetworkOptions
-from metaphorist.training.networks.pretrained import from_pretrained
-from metaphorist.training.networks.relation import RelationHead
-from metaphorist.training.recipes.loader import read_recipe, shipped_recipes
-from metaphorist.training.recipes.mrbert import parse_sample
+from metaphorist.mrbert.tensors import collate
+from metaphorist.runtime.manifest import Manifest
+from metaphorist.runtime.model import Usage
+from metaphorist_training.datasets.sets import read_set
+from metaphorist_training.datasets.shards import read_shards
+from metaphorist_training.mrbert.export import export_mrbert
+from metaphorist_training.mrbert.network import NetworkOptions
+from metaphorist_training.mrbert.pretrained import from_pretrained
+from metaphorist_training.mrbert.recipe import parse_sample
+from metaphorist_training.mrbert.relation import RelationHead
+from metaphorist_training.recipes.loader import read_recipe, shipped_recipes
 
 RELATIONS = ["linear", "bilinear", "neural-tensor"]
 INTEGRATIONS = ["concatenation", "average", "maxout"]

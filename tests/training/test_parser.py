@@ -7,21 +7,21 @@ import pytest
 import torch
 
 from metaphorist.errors import InputError, ModelError
-from metaphorist.inference.manifest import Manifest, shipped_folder
 from metaphorist.parsing.features import FeatureExtractor
 from metaphorist.parsing.loader import load_parser
-from metaphorist.text.sentence import Parse
-from metaphorist.training.data.treebank import (
+from metaphorist.runtime.manifest import Manifest, shipped_folder
+from metaphorist.tokens import Parse
+from metaphorist_training.datasets.treebank import (
     FILES,
     gold_parse,
     join_hyphens,
     read_conllu,
     read_treebank,
 )
-from metaphorist.training.export.parser import check_graph, export_graph
-from metaphorist.training.networks.parser import ParserNetwork, Shape
-from metaphorist.training.parser_evaluation import evaluate_parser, score_parses
-from metaphorist.training.recipes.parser import Recipe, export, train
+from metaphorist_training.parser.evaluation import evaluate_parser, score_parses
+from metaphorist_training.parser.export import check_graph, export_graph
+from metaphorist_training.parser.network import ParserNetwork, Shape
+from metaphorist_training.parser.recipe import Recipe, export, train
 
 TREEBANK = Path(__file__).parents[1] / "parsing" / "tiny.conllu"
 SHAPE = Shape(vector_width=8, trait_width=16, lstm_width=16, hidden_width=32, arc_width=8)
@@ -97,7 +97,7 @@ def test_export_notices_a_graph_that_differs_from_torch(tmp_path):
 
 
 def test_the_shipped_parser_came_from_the_shipped_recipe():
-    text = (resources.files("metaphorist.training.recipes") / "parser.toml").read_text()
+    text = (resources.files("metaphorist_training.recipes") / "parser.toml").read_text()
     assert Recipe(**Manifest.read(shipped_folder("parser")).recipe) == Recipe(**tomllib.loads(text))
 
 

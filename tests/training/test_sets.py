@@ -4,8 +4,8 @@ import shutil
 import pytest
 
 from metaphorist.errors import InputError
-from metaphorist.training.data.sets import SET_NAMES, read_set
-from metaphorist.training.data.unlabelled import read_documents
+from metaphorist_training.datasets.sets import SET_NAMES, read_set
+from metaphorist_training.datasets.unlabelled import read_documents
 
 TRAIN = "vua/shared-task/vuamc_corpus_train.csv"
 NOVELTY = "novelty/vuamc_novelty.csv"

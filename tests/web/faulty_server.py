@@ -9,8 +9,8 @@ import time
 from pathlib import Path
 
 from metaphorist import Detector
-from metaphorist.web.server import serve
 from metaphorist.web.settings import Settings
+from metaphorist.web.transport.server import serve
 
 
 class FaultyModel:

@@ -5,7 +5,7 @@ import math
 
 import pytest
 
-from metaphorist.inference.model import Usage
+from metaphorist.runtime.model import Usage
 from metaphorist.text.segmenter import from_tokens
 
 H2C = {"Connection": "Upgrade, HTTP2-Settings", "Upgrade": "h2c", "HTTP2-Settings": "AAMAAABk"}

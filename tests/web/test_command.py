@@ -9,7 +9,7 @@ import pytest
 
 from metaphorist import SetupError
 from metaphorist.cli import main
-from metaphorist.inference.manifest import shipped_folder
+from metaphorist.runtime.manifest import shipped_folder
 from metaphorist.web.settings import Settings
 
 

@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from metaphorist.web.schemas import DetectReply
+from metaphorist.web.routes.schemas import DetectReply
 
 STORY = "Rumours flooded the town 🌊. The mayor, who had weathered worse, didn't sink.\n\n"
 

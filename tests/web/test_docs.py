@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from metaphorist.web.refusals import CODES
-from metaphorist.web.schemas import DetectReply, ErrorReply
+from metaphorist.web.routes.schemas import DetectReply, ErrorReply
 from metaphorist.web.settings import Settings, flag_name
 
 DOCS = Path(__file__).parents[2] / "docs"

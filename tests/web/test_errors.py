@@ -7,7 +7,7 @@ import urllib.request
 import pytest
 
 from benchmarks.service import encode_request
-from metaphorist.inference.manifest import shipped_folder
+from metaphorist.runtime.manifest import shipped_folder
 
 MAX_BODY_BYTES = 5 * 2**20
 

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from benchmarks.screenshot import open_chromium
-from metaphorist.text.sentence import CONTENT_POS
+from metaphorist.tokens import CONTENT_POS
 
 TEXT = (
     "🙂👨‍👩‍👧 He absorbed the costs for the accident.\n\n"

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from benchmarks.service import encode_request
-from metaphorist.web.guards import Admission
+from metaphorist.web.transport.guards import Admission
 
 SENTENCE = "The old mill by the river swallowed our savings. "  # 9 words, 10 tokens
 

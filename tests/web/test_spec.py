@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from metaphorist.web.schemas import DetectReply
+from metaphorist.web.routes.schemas import DetectReply
 
 SPEC_FILE = Path(__file__).parents[2] / "openapi.yaml"
 
@@ -18,7 +18,7 @@ def spec():
 
 def test_the_file_is_what_the_server_says(client, spec):
     served = client.get("/openapi.json").json()
-    assert spec == served, "Run: python -m metaphorist.web.spec > openapi.yaml"
+    assert spec == served, "Run: python -m metaphorist.web.routes.spec > openapi.yaml"
 
 
 def test_the_examples_are_valid(client, spec):

@@ -1,1 +1,0 @@
-"""Model folders, and running them in ONNX Runtime."""

@@ -1,0 +1,219 @@
+"""`metaphorist detect`. The exit status is 1 if a file could not be read, and 2 if nothing ran."""
+
+import argparse
+import codecs
+import io
+import os
+import re
+import sqlite3
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+from typing import get_args
+
+from metaphorist.corpus.run.corpus import Corpus
+from metaphorist.corpus.run.job import Score, progress_bar, write_stream
+from metaphorist.corpus.run.metadata import join_metadata
+from metaphorist.corpus.run.readers import Reader
+from metaphorist.corpus.run.results import RunRecord, write_folder
+from metaphorist.corpus.run.scoring import Scorer, seldom_collecting
+from metaphorist.corpus.run.sources import InputFormat, find_sources
+from metaphorist.corpus.run.writers import WRITERS, Writer
+from metaphorist.detector import SHIPPED_MODELS, Detector
+from metaphorist.errors import InputError, SetupError
+from metaphorist.formats.opening import DEFAULT_ENCODING
+from metaphorist.formats.tables import find_column, list_columns
+from metaphorist.request import DetectRequest
+from metaphorist.runtime.sessions import DeviceChoice
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "inputs",
+        nargs="*",
+        metavar="FILE|FOLDER|-",
+        help="text, CSV, TSV, JSON Lines or CoNLL-U (default: standard input)",
+    )
+    add = parser.add_argument_group("reading").add_argument
+    add("--text-column", metavar="C", help="the column or JSON key of the text (default: text)")
+    add("--id-column", metavar="C", help="the one that names a document (default: id, if any)")
+    add("--metadata", type=Path, metavar="FILE", help="a table with a row for each input file")
+    add(
+        "--exclude",
+        type=_pattern,
+        action="append",
+        metavar="REGEX",
+        help=r"leave out what matches, such as '\[.*?\]'; may be repeated",
+    )
+    add("--line-per-sentence", action="store_true", help="take each line as one sentence")
+    add("--input-format", choices=get_args(InputFormat), help="default: by each file's suffix")
+    add("--encoding", type=_encoding, default=DEFAULT_ENCODING, help="default: UTF-8")
+    add = parser.add_argument_group("scoring").add_argument
+    add(
+        "--model",
+        default=SHIPPED_MODELS[0],
+        metavar="NAME|FOLDER",
+        help=f"{' (the default), '.join(SHIPPED_MODELS)}, or a model's folder",
+    )
+    add("--threshold", type=float, metavar="P", help="from 0 to 1 (default: the model's own)")
+    add("--parser", default="embedded", help="embedded (the default), stanza, or a parser's folder")
+    add("--device", choices=get_args(DeviceChoice), default="auto", help="default: auto")
+    add("--threads", type=int, metavar="N", help="default: the usable cores")
+    add("--ray", metavar="ADDRESS", help="score on the Ray cluster at HOST:PORT, or auto")
+    add = parser.add_argument_group("writing").add_argument
+    add("--format", choices=WRITERS, help="default: highlight on a terminal, otherwise jsonl")
+    add(
+        "--output",
+        type=Path,
+        metavar="FOLDER",
+        help="write results, tables and a report there; run again, it does only what is missing",
+    )
+    add("--group-by", metavar="C", help="a column, id or file, for the tables and the report")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if arguments.group_by and not arguments.output:
+        raise InputError("--group-by shapes the tables and the report. Add --output FOLDER.")
+    if not arguments.inputs and sys.stdin.isatty():
+        raise InputError("Name a file or a folder, or - to type a text and end it with Ctrl-D.")
+    request = DetectRequest.check({"text": "", "threshold": arguments.threshold})
+    detector = Detector.load(
+        arguments.model,
+        parser=arguments.parser,
+        device="cpu" if arguments.ray else arguments.device,
+        threads=arguments.threads,
+    )
+    settings = RunRecord(
+        **detector.header(request),
+        parser=arguments.parser,
+        line_per_sentence=arguments.line_per_sentence,
+        exclude=[pattern.pattern for pattern in arguments.exclude or ()],
+        text_column=arguments.text_column,
+        id_column=arguments.id_column,
+        metadata=arguments.metadata and arguments.metadata.name,
+    )
+    try:
+        with tempfile.TemporaryDirectory(prefix="metaphorist-") as scratch, seldom_collecting():
+            corpus = _open_corpus(arguments, Path(scratch))
+            if corpus.inputs:
+                _write(arguments, corpus, detector, settings)
+    except BrokenPipeError:  # as in `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except (OSError, sqlite3.DatabaseError) as error:
+        raise SetupError(f"Cannot write to {arguments.output or 'the output'}: {error}") from error
+    if corpus.failures and corpus.inputs:
+        _tell(f"{len(corpus.failures)} of the inputs could not be read: see above.")
+    return (1 if corpus.inputs else 2) if corpus.failures else 0
+
+
+def _open_corpus(arguments: argparse.Namespace, scratch: Path) -> Corpus:
+    inputs, output = arguments.inputs or ["-"], arguments.output
+    if output and any(Path(given).resolve() == output.resolve() for given in inputs):
+        raise InputError(f"{output} is an input. Choose another folder with --output.")
+    search = find_sources(
+        inputs,
+        input_format=arguments.input_format,
+        ignored=[path for path in (output, arguments.metadata) if path],
+        scratch=scratch,
+    )
+    metadata = None
+    if arguments.metadata and search.sources:
+        metadata = join_metadata(arguments.metadata, search.sources, encoding=arguments.encoding)
+    reader = Reader(
+        text_column=arguments.text_column,
+        id_column=arguments.id_column,
+        encoding=arguments.encoding,
+        exclude=tuple(arguments.exclude or ()),
+    )
+    corpus = Corpus(
+        search, reader, metadata=metadata, line_per_sentence=arguments.line_per_sentence
+    )
+    for message in (*corpus.warnings, *map(": ".join, corpus.failures.items())):
+        _tell(message)
+    return corpus
+
+
+def _write(
+    arguments: argparse.Namespace, corpus: Corpus, detector: Detector, settings: RunRecord
+) -> None:
+    def scoring(writers: list[Writer]) -> Score:
+        scorer = Scorer(
+            threshold=settings.threshold,
+            line_per_sentence=settings.line_per_sentence,
+            writers=writers,
+            with_digests=arguments.output is not None,
+        )
+        if arguments.ray is None:
+            return partial(scorer.results, detector)
+        from metaphorist.corpus.run.cluster import Worker, score_on_cluster
+
+        worker = Worker(
+            model=_for_any_node(arguments.model, names=SHIPPED_MODELS),
+            parser=_for_any_node(arguments.parser, names=("embedded", "stanza")),
+            device="cuda" if arguments.device == "cuda" else "cpu",
+            model_version=settings.model_version,
+        )
+        return partial(score_on_cluster, arguments.ray, worker, scorer)
+
+    if arguments.output:
+        write_folder(
+            corpus,
+            arguments.output,
+            scoring,
+            settings,
+            output_format=arguments.format or "jsonl",
+            group_by=_choose_grouping(arguments, corpus),
+            tell=_tell,
+        )
+        return
+    is_terminal = sys.stdout.isatty()
+    writer = WRITERS[arguments.format or ("highlight" if is_terminal else "jsonl")](corpus.columns)
+    with progress_bar(corpus, is_hidden=is_terminal) as bar:
+        write_stream(corpus, scoring([writer]), writer, sys.stdout.buffer, bar=bar)
+
+
+def _choose_grouping(arguments: argparse.Namespace, corpus: Corpus) -> str | None:
+    if arguments.group_by is None:
+        return None
+    choices = [*corpus.columns, "id", "file"]
+    if found := find_column(choices, arguments.group_by):
+        return found
+    if find_column([arguments.id_column or "id"], arguments.group_by):
+        return "id"
+    raise InputError(
+        f"No input has a column named {arguments.group_by}. Add it with --metadata, or "
+        f"--group-by one of these: {list_columns(choices)}."
+    )
+
+
+def _for_any_node(choice: str, *, names: tuple[str, ...]) -> str:
+    prefix = "stanza:" if choice.startswith("stanza:") else ""
+    folder = Path(choice.removeprefix(prefix)).expanduser()
+    return choice if choice in names else f"{prefix}{folder.resolve()}"
+
+
+def _tell(message: str) -> None:
+    printable = "".join(c if c.isprintable() else "?" for c in message)
+    print(f"metaphorist: {printable}", file=sys.stderr)
+
+
+def _pattern(text: str) -> re.Pattern[str]:
+    try:
+        pattern = re.compile(text)
+    except re.error as error:
+        raise argparse.ArgumentTypeError(f"not a regular expression: {error}") from error
+    if re.fullmatch(r"\[[^\W\d_]{3,}\.?\]", text):
+        raise argparse.ArgumentTypeError(
+            rf"{text} matches each of those letters on its own. Write '\{text[:-1]}\]'."
+        )
+    return pattern
+
+
+def _encoding(name: str) -> str:
+    try:
+        io.TextIOWrapper(io.BytesIO(), encoding=name)
+    except LookupError as error:
+        raise argparse.ArgumentTypeError(f"there is no encoding {name}") from error
+    return DEFAULT_ENCODING if codecs.lookup(name).name == "utf-8" else name

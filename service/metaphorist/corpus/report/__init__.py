@@ -1,0 +1,1 @@
+"""An output folder's report."""

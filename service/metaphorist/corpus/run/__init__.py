@@ -1,0 +1,1 @@
+"""Scoring a corpus into a stream or a folder, resumably."""

@@ -1,0 +1,234 @@
+"""The output formats. A document is an opening, a body for each of its passages, and a closing."""
+
+import html
+import re
+from collections.abc import Callable, Sequence
+from typing import Protocol
+
+import orjson
+
+from metaphorist.corpus.run.passages import Passage
+from metaphorist.corpus.run.readers import as_text
+from metaphorist.formats.cells import column_headings, encode_rows, text_cell
+from metaphorist.formats.conllu import MISC, Block
+from metaphorist.reply import Counts, SentenceReply, TokenReply
+
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ufffe\uffff]")  # but tab and line feed
+_OUR_MISC_KEYS = ("Metaphor=", "MetaphorProbability=", "MetaphorNovelty=")
+
+
+class Writer(Protocol):
+    suffix: str
+    header: bytes
+
+    def body(self, passage: Passage, sentences: list[SentenceReply]) -> bytes:
+        """With the document's opening, for its first passage."""
+
+    def closing(self, counts: Counts) -> bytes: ...
+
+
+class JsonLines:
+    """The counts come last, so that a line of any length is written as it is scored."""
+
+    suffix = ".jsonl"
+    header = b""
+
+    def body(self, passage: Passage, sentences: list[SentenceReply]) -> bytes:
+        if not passage.is_first:
+            return b"," + orjson.dumps(sentences)[1:-1]
+        document = {"id": passage.id, "columns": passage.columns, "sentences": sentences}
+        return orjson.dumps(document)[:-2]
+
+    def closing(self, counts: Counts) -> bytes:
+        return b"]," + orjson.dumps(counts)[1:] + b"\n"
+
+
+class TokenTable:
+    suffix = ".tokens.csv"
+
+    def __init__(self, columns: Sequence[str]) -> None:
+        own = ["id", "sentence", *TokenReply.__annotations__]
+        self._columns = columns
+        self.header = encode_rows([own + column_headings(columns, beside=own)])
+
+    def body(self, passage: Passage, sentences: list[SentenceReply]) -> bytes:
+        name = text_cell(passage.id)
+        carried = [text_cell(as_text(passage.columns.get(column))) for column in self._columns]
+        return encode_rows(
+            (
+                name,
+                number,
+                token["index"],
+                text_cell(token["text"]),
+                token["start"],
+                token["end"],
+                text_cell(token["lemma"]),
+                token["pos"],
+                token["probability"],
+                "true" if token["metaphor"] else "false",
+                token["novelty"],
+                token["subject"],
+                token["object"],
+                *carried,
+            )
+            for number, sentence in enumerate(sentences, start=passage.sentences_before)
+            for token in sentence["tokens"]
+        )
+
+    def closing(self, counts: Counts) -> bytes:
+        return b""
+
+
+class Conllu:
+    """A CoNLL-U input keeps all its lines. Other text has no tree, so HEAD and DEPREL are `_`."""
+
+    suffix = ".conllu"
+    header = b""
+
+    def body(self, passage: Passage, sentences: list[SentenceReply]) -> bytes:
+        if not sentences:  # the format has no place for a document without sentences
+            return b""
+        lines = self._opening(passage) if passage.is_first else []
+        if passage.blocks:
+            for block, sentence in zip(passage.blocks, sentences, strict=True):
+                lines += self._annotated(block, sentence["tokens"])
+        else:
+            for number, sentence in enumerate(sentences, start=passage.sentences_before):
+                lines += self._new(passage, number, sentence)
+        return "\n".join([*lines, ""]).encode()
+
+    def closing(self, counts: Counts) -> bytes:
+        return b""
+
+    def _opening(self, passage: Passage) -> list[str]:
+        if passage.blocks and {"newdoc", "newdoc id"} & passage.blocks[0].attributes.keys():
+            return []
+        given = passage.blocks[0].attributes if passage.blocks else {}
+        return [f"# newdoc id = {_one_line(passage.id)}"] + [
+            f"# meta::{_one_line(name).replace('=', '_')} = {_one_line(as_text(value))}".rstrip()
+            for name, value in passage.columns.items()
+            if f"meta::{name}" not in given
+        ]
+
+    def _annotated(self, block: Block, tokens: list[TokenReply]) -> list[str]:
+        lines, remaining = list(block.comments), iter(tokens)
+        for row in block.rows:
+            if row[0].isdigit():
+                kept = [
+                    item
+                    for item in row[MISC].split("|")
+                    if item != "_" and not item.startswith(_OUR_MISC_KEYS)
+                ]
+                row = [*row[:MISC], "|".join([*kept, _misc(next(remaining))])]
+            lines.append("\t".join(row))
+        return [*lines, ""]
+
+    def _new(self, passage: Passage, number: int, sentence: SentenceReply) -> list[str]:
+        tokens, lines, words = sentence["tokens"], [], []
+        starts = [token["start"] for token in tokens[1:]]
+        for token, following in zip(tokens, [*starts, None], strict=True):
+            misc = f"{_misc(token)}|TokenRange={token['start']}:{token['end']}"
+            if token["subject"] is not None:
+                misc += f"|Subject={token['subject'] + 1}"
+            if token["object"] is not None:
+                misc += f"|Object={token['object'] + 1}"
+            is_glued = following == token["end"]
+            words.append(token["text"] if is_glued else token["text"] + " ")
+            lines.append(
+                f"{token['index'] + 1}\t{token['text']}\t{token['lemma'] or '_'}\t{token['pos']}"
+                f"\t_\t_\t_\t_\t_\t{misc}{'|SpaceAfter=No' if is_glued else ''}"
+            )
+        name = "_".join(passage.id.split())
+        return [f"# sent_id = {name}-{number}", f"# text = {''.join(words)[:-1]}", *lines, ""]
+
+
+class Vertical:
+    """Columns: word, pos, lemma, metaphor (1 or 0), probability and novelty."""
+
+    suffix = ".vert"
+    header = b""
+
+    def __init__(self, columns: Sequence[str]) -> None:
+        self._attributes: dict[str, str] = {}
+        for column in columns:
+            name = re.sub("[^a-z0-9]+", "_", column.lower()).strip("_")
+            while name in ("id", *self._attributes) or not name[:1].isalpha():
+                name = f"input_{name}"
+            self._attributes[name] = column
+
+    def body(self, passage: Passage, sentences: list[SentenceReply]) -> bytes:
+        lines = []
+        if passage.is_first:
+            values = {name: passage.columns.get(c) for name, c in self._attributes.items()}
+            attributes = (
+                f'{name}="{_xml(_one_line(as_text(value)))}"'
+                for name, value in ({"id": passage.id} | values).items()
+            )
+            lines.append(f"<doc {' '.join(attributes)}>")
+        for sentence in sentences:
+            lines.append("<s>")
+            end = None
+            for token in sentence["tokens"]:
+                if token["start"] == end:
+                    lines.append("<g/>")
+                end, novelty = token["end"], token["novelty"]
+                lines.append(
+                    f"{_xml(token['text'])}\t{token['pos']}\t{_xml(token['lemma']) or '_'}"
+                    f"\t{'1' if token['metaphor'] else '0'}\t{token['probability']}"
+                    f"\t{'_' if novelty is None else novelty}"
+                )
+            lines.append("</s>")
+        return "\n".join([*lines, ""]).encode()
+
+    def closing(self, counts: Counts) -> bytes:
+        return b"</doc>\n"
+
+
+class Highlight:
+    """The text for a terminal, with metaphors in reverse video, which shows on any background."""
+
+    suffix = ".ansi"
+    header = b""
+
+    def body(self, passage: Passage, sentences: list[SentenceReply]) -> bytes:
+        # Control characters become spaces: a text must not steer the terminal.
+        text, position = _CONTROL.sub(" ", passage.text), 0
+        parts = [f"\x1b[1m{_one_line(passage.id)}\x1b[0m\n"] if passage.is_first else []
+        for sentence in sentences:
+            for token in sentence["tokens"]:
+                if token["metaphor"]:
+                    start, end = token["start"] - passage.offset, token["end"] - passage.offset
+                    parts.append(f"{text[position:start]}\x1b[7m{text[start:end]}\x1b[0m")
+                    position = end
+        parts.append(text[position:].rstrip() if passage.is_last else text[position:])
+        return "".join(parts).encode()
+
+    def closing(self, counts: Counts) -> bytes:
+        density = "" if counts["density"] is None else f" ({counts['density']:.1%})"
+        summary = f"{counts['n_metaphors']:,} of {counts['n_words']:,} words{density}"
+        return f"\n\x1b[2mMetaphors: {summary}\x1b[0m\n\n".encode()
+
+
+WRITERS: dict[str, Callable[[Sequence[str]], Writer]] = {
+    "jsonl": lambda columns: JsonLines(),
+    "csv": TokenTable,
+    "conllu": lambda columns: Conllu(),
+    "vertical": Vertical,
+    "highlight": lambda columns: Highlight(),
+}
+
+
+def _misc(token: TokenReply) -> str:
+    label = "Yes" if token["metaphor"] else "No"
+    misc = f"Metaphor={label}|MetaphorProbability={token['probability']}"
+    return misc if token["novelty"] is None else f"{misc}|MetaphorNovelty={token['novelty']}"
+
+
+def _one_line(text: str) -> str:
+    return " ".join(_CONTROL.sub(" ", text).split())
+
+
+def _xml(text: str) -> str:
+    if text.isalnum():
+        return text
+    return html.escape(_CONTROL.sub("\ufffd", text), quote=False).replace('"', "&quot;")

@@ -1,0 +1,1 @@
+"""Users' files: a module for each format."""

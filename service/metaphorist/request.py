@@ -1,0 +1,106 @@
+"""The fields of `POST /detect` and `Detector.detect`, validated once for both."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from metaphorist.errors import InputError
+from metaphorist.reply import Include, OffsetUnit
+from metaphorist.text.segmenter import from_tokens, join_tokens, segment
+from metaphorist.tokens import Sentence
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_INPUTS = ("text", "texts", "tokens")
+
+
+class DetectRequest(BaseModel):
+    """Send exactly one of `text`, `texts` and `tokens`. A null field counts as absent."""
+
+    model_config = ConfigDict(extra="forbid", strict=True, frozen=True)
+
+    text: str | None = Field(
+        default=None,
+        description="One document. A blank line ends a sentence; a single line break is a space.",
+    )
+    texts: list[str] | None = Field(
+        default=None,
+        fail_fast=True,
+        description="Several documents. The reply has one for each, in order, empty ones too.",
+    )
+    tokens: list[Annotated[list[str], Field(min_length=1, fail_fast=True)]] | None = Field(
+        default=None,
+        fail_fast=True,
+        description="One document as sentences of ready-made tokens, which are kept exactly. "
+        "Offsets refer to the tokens joined by single spaces.",
+    )
+    model: str | None = Field(
+        default=None, description="A name from `GET /models`. Default: `mrbert`."
+    )
+    threshold: float | None = Field(
+        default=None, ge=0, le=1, description="Default: the model's own."
+    )
+    line_per_sentence: bool | None = Field(
+        default=None, description="Take each line as one sentence. Default: false."
+    )
+    offset_unit: OffsetUnit | None = Field(
+        default=None, description="`codepoint` (the default), or `utf16` for JavaScript and Java."
+    )
+    include: Include | None = Field(
+        default=None,
+        description="`all` (the default), or `metaphors` to list only those tokens. "
+        "Counts and indices stay as with `all`.",
+    )
+
+    @classmethod
+    def check(cls, fields: Any) -> Self:
+        """Validate decoded JSON; an `InputError` names the first field at fault."""
+        if isinstance(fields, dict):  # pydantic would describe each of a million unknown fields
+            fields = dict(islice(fields.items(), len(cls.model_fields) + 1))
+        try:
+            return cls.model_validate(fields)
+        except ValidationError as error:
+            first = error.errors(include_input=False)[0]
+        if not first["loc"]:
+            raise InputError("The request must be a JSON object with fields of valid Unicode.")
+        field, *indices = (str(part) for part in first["loc"])
+        if first["type"] == "extra_forbidden":
+            field = field[:64]
+            message = f"{field}: unknown field. The fields are {', '.join(cls.model_fields)}."
+            raise InputError(message, code="unknown_field", field=field)
+        place = field + "".join(f"[{index}]" for index in indices)
+        raise InputError(f"{place}: {first['msg']}.", field=field)
+
+    @model_validator(mode="after")
+    def _has_one_valid_input(self) -> Self:
+        given = [name for name in _INPUTS if getattr(self, name) is not None]
+        if len(given) != 1:
+            raise InputError(
+                f"Send exactly one of text, texts and tokens; got {' and '.join(given) or 'none'}.",
+                field=given[-1] if given else "text",
+            )
+        for number, text in enumerate(self.document_texts()):
+            if found := _SURROGATE.search(text):
+                raise InputError(
+                    f"{given[0]}: document {number} has a lone surrogate at code point "
+                    f"{found.start()}, which is not valid Unicode. Was an emoji cut in half?",
+                    code="invalid_unicode",
+                    field=given[0],
+                )
+        return self
+
+    def document_texts(self) -> list[str]:
+        """The texts that the reply's offsets point into."""
+        if self.tokens is not None:
+            return [join_tokens(self.tokens)]
+        return self.texts or [] if self.text is None else [self.text]
+
+    def documents(self) -> Iterator[tuple[str, Iterator[Sentence]]]:
+        """Each document's text and its sentences, which are split as they are read."""
+        for text in self.document_texts():
+            if self.tokens is not None:
+                yield text, from_tokens(self.tokens)
+            else:
+                yield text, segment(text, line_per_sentence=bool(self.line_per_sentence))

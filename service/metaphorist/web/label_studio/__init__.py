@@ -1,0 +1,1 @@
+"""A backend for Label Studio's pre-annotations."""

@@ -1,0 +1,189 @@
+"""The routes of a Label Studio ML backend.
+
+Label Studio sends its user's token and passwords along. They are never read, logged or echoed.
+"""
+
+from statistics import fmean
+from typing import Any, Literal, TypeVar
+
+import orjson
+from fastapi import APIRouter, Request, Response
+from pydantic import BaseModel, Field, ValidationError
+
+from metaphorist.detector import Detector
+from metaphorist.errors import InputError
+from metaphorist.reply import DocumentReply, Header
+from metaphorist.request import DetectRequest
+from metaphorist.web.label_studio.labeling_config import LabelingConfig
+from metaphorist.web.routes.schemas import errors
+from metaphorist.web.transport.exchange import Exchange
+
+_EXAMPLE_CONFIG = (
+    '<View><Labels name="label" toName="text"><Label value="Metaphor"/></Labels>'
+    '<Text name="text" value="$text"/></View>'
+)
+_ERRORS = errors(400, 401, 408, 413, 415, 422, 429, 500, 503)
+
+_Body = TypeVar("_Body", bound=BaseModel)
+
+
+class SetupRequest(BaseModel):
+    label_config: str | None = Field(default=None, alias="schema", examples=[_EXAMPLE_CONFIG])
+
+
+class PredictRequest(BaseModel):
+    tasks: list[dict[str, Any]] = Field(
+        fail_fast=True, examples=[[{"id": 1, "data": {"text": "He absorbed the costs."}}]]
+    )
+    label_config: str = Field(examples=[_EXAMPLE_CONFIG])
+
+
+class WebhookRequest(BaseModel):
+    action: str | None = Field(default=None, examples=["ANNOTATION_CREATED"])
+
+
+class BackendStatus(BaseModel):
+    status: Literal["UP"] = "UP"
+
+
+class BackendVersion(BaseModel):
+    model_version: str
+
+
+class Span(BaseModel):
+    """Offsets are code points, end exclusive."""
+
+    start: int
+    end: int
+    text: str
+    labels: list[str]
+
+
+class Region(BaseModel):
+    from_name: str
+    to_name: str
+    type: Literal["labels"]
+    score: float
+    value: Span
+
+
+class Prediction(BackendVersion):
+    score: float = Field(description="The mean probability of the regions, or 0 without any.")
+    result: list[Region]
+
+
+class Predictions(BaseModel):
+    results: list[Prediction] = Field(description="One for each task, in order.")
+
+
+def create_router(detector: Detector) -> APIRouter:
+    router = APIRouter(tags=["Label Studio"])
+
+    @router.get("/health", operation_id="label_studio_health")
+    async def health() -> BackendStatus:
+        """Label Studio asks this before every batch."""
+        return BackendStatus()
+
+    @router.post(
+        "/setup",
+        operation_id="label_studio_setup",
+        openapi_extra=_documented(SetupRequest),
+        responses=_ERRORS,
+    )
+    async def setup(request: Request) -> BackendVersion:
+        """Check a project's labeling configuration, and give the version of its predictions."""
+        xml = (await _read(request, SetupRequest)).label_config or ""
+        # A project has an empty View until its labeling interface is set up.
+        is_blank = "".join(xml.split()) in ("", "<View></View>", "<View/>")
+        config = LabelingConfig.parse(_EXAMPLE_CONFIG if is_blank else xml, field="schema")
+        return BackendVersion(model_version=_version(detector.header(_detection([], config))))
+
+    @router.post(
+        "/predict",
+        operation_id="label_studio_predict",
+        openapi_extra=_documented(PredictRequest),
+        responses=_ERRORS,
+        response_model=Predictions,
+    )
+    async def predict(request: Request) -> Response:
+        """Suggest a region for each metaphor in each task."""
+        body = await _read(request, PredictRequest)
+        config = LabelingConfig.parse(body.label_config, field="label_config")
+        texts = [_text_of(task, number, config) for number, task in enumerate(body.tasks)]
+        reply = await Exchange.of(request).detect(_detection(texts, config))
+        version = _version(reply)
+        results = [_prediction(document, version, config) for document in reply["documents"]]
+        return Response(orjson.dumps({"results": results}), media_type="application/json")
+
+    @router.post(
+        "/webhook",
+        operation_id="label_studio_webhook",
+        openapi_extra=_documented(WebhookRequest),
+        responses=_ERRORS,
+    )
+    async def webhook(request: Request) -> BackendStatus:
+        """Accept an event and ignore it: the service does not learn while it runs."""
+        await _read(request, WebhookRequest)
+        return BackendStatus()
+
+    return router
+
+
+def _documented(body: type[BaseModel]) -> dict[str, Any]:
+    content = {"application/json": {"schema": body.model_json_schema()}}
+    return {"requestBody": {"required": True, "content": content}}
+
+
+async def _read(request: Request, body: type[_Body]) -> _Body:
+    fields = await Exchange.of(request).read_json()
+    try:
+        return body.model_validate(fields)
+    except ValidationError as error:
+        first = error.errors(include_input=False)[0]
+    if not first["loc"]:
+        raise InputError("The request must be a JSON object.")
+    field = str(first["loc"][0])
+    raise InputError(f"{field}: {first['msg']}.", field=field)
+
+
+def _text_of(task: dict[str, Any], number: int, config: LabelingConfig) -> str:
+    data = task.get("data")
+    text = config.text_of(data) if isinstance(data, dict) else None
+    if text is None:
+        raise InputError(
+            f"tasks[{number}]: its data has no text in the field that the Text tag names.",
+            field="tasks",
+        )
+    return text
+
+
+def _detection(texts: list[str], config: LabelingConfig) -> DetectRequest:
+    options = {"model": config.model, "threshold": config.threshold, "include": "metaphors"}
+    return DetectRequest.check({"texts": texts, **options})
+
+
+def _version(header: Header) -> str:
+    """Label Studio skips tasks that have a prediction of this version, so it has the threshold."""
+    return f"{header['model']}-{header['model_version']}-{header['threshold']}"
+
+
+def _prediction(document: DocumentReply, version: str, config: LabelingConfig) -> dict[str, Any]:
+    """A `Prediction` as plain dictionaries, which are much quicker to build."""
+    tokens = [t for s in document["sentences"] for t in s["tokens"] if t["pos"] != "PUNCT"]
+    regions = [
+        {
+            "from_name": config.from_name,
+            "to_name": config.to_name,
+            "type": "labels",
+            "score": token["probability"],
+            "value": {
+                "start": token["start"],
+                "end": token["end"],
+                "text": token["text"],
+                "labels": [config.label],
+            },
+        }
+        for token in tokens
+    ]
+    score = round(fmean(token["probability"] for token in tokens), 4) if tokens else 0.0
+    return {"model_version": version, "score": score, "result": regions}

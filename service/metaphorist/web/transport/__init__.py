@@ -1,0 +1,1 @@
+"""Connections, bodies and limits: what stands between a client and a route."""

@@ -1,0 +1,163 @@
+"""Worker threads that score slices of sentences, taken from all waiting requests in turn.
+
+There is no wait timer: a free worker takes what is there, so batches grow with the load.
+"""
+
+import threading
+import time
+from collections import deque
+from itertools import islice
+
+from metaphorist.detector import Detector
+from metaphorist.runtime.model import Usage
+from metaphorist.web.logs import Log, describe
+from metaphorist.web.metrics import Metrics
+from metaphorist.web.refusals import Refusal
+from metaphorist.web.workers.job import Chunk, Job, Part
+
+
+class Scheduler:
+    """Each model has a lane for short jobs and one for long ones, and the lanes take turns.
+
+    So a tweet waits for one slice of a book, however many books there are.
+    """
+
+    def __init__(self, detector: Detector, *, metrics: Metrics, log: Log) -> None:
+        self.has_died = False
+        self._detector = detector
+        self._metrics = metrics
+        self._log = log
+        self._jobs: set[Job] = set()
+        self._lanes: dict[tuple[str, bool], deque[Job]] = {
+            (model, is_short): deque() for is_short in (True, False) for model in detector.models
+        }
+        # One job may keep every worker busy, but not run further ahead of a slow reader.
+        self._max_unread_tokens = 2 * detector.threads * detector.slice_tokens
+        self._changed = threading.Condition(threading.Lock())
+        self._is_stopping = False
+        self._workers = [
+            threading.Thread(target=self._work, name=f"worker-{number}", daemon=True)
+            for number in range(detector.threads)
+        ]
+        metrics.workers.set_function(lambda: sum(worker.is_alive() for worker in self._workers))
+
+    def start(self) -> None:
+        for worker in self._workers:
+            worker.start()
+
+    def stop(self) -> None:
+        """Wait for the slices in hand: a thread inside ONNX Runtime must not outlive Python."""
+        with self._changed:
+            self._is_stopping = True
+            self._changed.notify_all()
+        for worker in self._workers:
+            worker.join()
+
+    def submit(self, job: Job) -> None:
+        with self._changed:
+            if self.has_died:
+                raise Refusal("worker_died")
+            self._jobs.add(job)
+            self._line_up(job)
+
+    def acknowledge(self, job: Job, chunk: Chunk) -> None:
+        """The chunk is on its way to the client, which makes room for more."""
+        with self._changed:
+            job.unread_tokens -= chunk.n_tokens
+            if job.is_paused:
+                self._line_up(job)
+
+    def drop(self, job: Job) -> None:
+        """Forget a job, finished or not. Only its parts already in a slice are still scored."""
+        with self._changed:
+            self._jobs.discard(job)
+            lane = self._lanes[job.model, job.is_short]
+            if job in lane:
+                lane.remove(job)
+
+    def fail_all(self, code: str) -> None:
+        with self._changed:
+            for job in self._jobs:
+                job.deliver(Refusal(code))
+
+    def _line_up(self, job: Job) -> None:
+        job.is_paused = job.unread_tokens >= self._max_unread_tokens
+        if job in self._jobs and not job.is_paused:
+            self._lanes[job.model, job.is_short].append(job)
+            self._changed.notify()
+
+    def _work(self) -> None:
+        try:
+            while self._take_turn():
+                pass
+        except BaseException as error:
+            self._log.write("error", "worker_died", **describe(error))
+            self.has_died = True
+            self.fail_all("worker_died")
+
+    def _take_turn(self) -> bool:
+        with self._changed:
+            self._changed.wait_for(lambda: self._is_stopping or any(self._lanes.values()))
+            if self._is_stopping:
+                return False
+            key = next(key for key, lane in self._lanes.items() if lane)
+            lane = self._lanes[key] = self._lanes.pop(key)  # to the back
+            job = lane.popleft()
+        started = time.perf_counter()
+        parts = self._gather(job, lane)
+        segment_s = time.perf_counter() - started
+        usage = Usage()
+        self._score(parts, job.model, usage)
+        reply_s = time.perf_counter() - started - segment_s - usage.parse_s - usage.model_s
+        self._metrics.count_slice(job.model, usage, segment_s=segment_s, reply_s=reply_s)
+        return True
+
+    def _gather(self, job: Job, lane: deque[Job]) -> list[Part]:
+        """Fill a slice. A job is out of its lane while it is split, so one thread splits it."""
+        parts: list[Part] = []
+        room = self._detector.slice_tokens
+        while True:
+            wait_s = time.perf_counter() - job.created_at
+            try:
+                part = job.take(self._detector.slice_tokens if job.is_short else room)
+            except Exception as error:
+                self._fail(job, error)
+                return parts
+            parts.append(part)
+            room -= part.n_tokens
+            if part.number == 0:
+                self._metrics.count_wait(job.model, wait_s)
+            with self._changed:
+                job.unread_tokens += part.n_tokens
+                if not part.is_last:
+                    self._line_up(job)
+                if room <= 0 or not lane:
+                    return parts
+                job = lane.popleft()
+
+    def _score(self, parts: list[Part], model: str, usage: Usage) -> None:
+        sentences = [sentence for part in parts for sentence in part.sentences]
+        try:
+            scored = self._detector.score(sentences, model=model, usage=usage) if sentences else []
+        except SystemExit:
+            raise
+        except BaseException as error:  # a panic in the Rust tokenizer is not an Exception
+            if len(parts) == 1:
+                self._fail(parts[0].job, error)
+            else:
+                for part in parts:  # alone, so that only the request at fault fails
+                    self._score([part], model, usage)
+            return
+        results = iter(scored)
+        for part in parts:
+            own = list(islice(results, len(part.sentences)))
+            try:
+                part.job.finish(part, own)
+            except Exception as error:
+                self._fail(part.job, error)
+
+    def _fail(self, job: Job, cause: BaseException) -> None:
+        self.drop(job)
+        failure = Refusal("internal_error")
+        failure.__cause__ = cause
+        job.deliver(failure)

@@ -1,0 +1,40 @@
+import shutil
+
+import numpy as np
+import pytest
+
+from metaphorist import Detector
+from metaphorist.runtime.manifest import Manifest, shipped_folder
+from metaphorist_training.datasets.sets import read_set
+from metaphorist_training.evaluation.calibration import f1_at
+
+TEXT = (
+    "Inflation ate their savings, and the bank poured cold water on any hope of a rescue. "
+    "The children ate lunch and poured water on the sand. Her argument rests on shaky ground. "
+    "After a long battle the union dropped its demands, but the wounds have not healed."
+)
+
+
+def probabilities(reply):
+    sentences = reply["documents"][0]["sentences"]
+    return np.array([token["probability"] for s in sentences for token in s["tokens"]])
+
+
+def test_the_gpus_float16_graph_agrees_with_int8(detector, tmp_path):
+    folder = shutil.copytree(shipped_folder("mrbert"), tmp_path / "float16")
+    manifest = Manifest.read(folder)
+    shutil.copy(folder / "model-float16.onnx", folder / "model.onnx")
+    manifest.write(folder)
+    ours, theirs = (probabilities(d.detect(TEXT)) for d in (detector, Detector.load(folder)))
+    assert np.abs(ours - theirs).max() < 0.08
+    assert np.abs(ours - theirs).mean() < 0.005
+
+
+def test_the_shipped_model_keeps_its_accuracy_on_vua(detector, shared):
+    examples = read_set("gao-test", shared / "data")
+    reply = detector.detect(tokens=[example.tokens for example in examples])
+    labels = [label for example in examples for label in example.labels]
+    assert len(labels) == 50_175
+    assert 100 * f1_at(probabilities(reply), labels, reply["threshold"]) == pytest.approx(
+        80.5, abs=0.3
+    )

@@ -1,1 +1,0 @@
-"""Training, export and evaluation. Needs the `train` extra."""

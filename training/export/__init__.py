@@ -1,1 +1,0 @@
-"""From torch networks to model folders."""

@@ -1,0 +1,1 @@
+"""The BiLSTM-CRF: its network, recipe and export."""

@@ -1,0 +1,138 @@
+"""What the BiLSTM-CRF learns from: sentences as arrays, in batches of like length."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from scipy.special import expit
+from tqdm import tqdm
+
+from metaphorist.bilstm_crf import crf
+from metaphorist.bilstm_crf.features import Features, Featuriser, Ids
+from metaphorist.parsing.interface import Parser
+from metaphorist.runtime.batches import plan_batches
+from metaphorist_training.bilstm_crf.network import BiLstmCrfNetwork
+from metaphorist_training.datasets.examples import Example
+from metaphorist_training.evaluation.calibration import choose_threshold, f1_at
+from metaphorist_training.loop import Task
+
+_SENTENCES_PER_PARSE = 2048
+_SCORING_BATCH_TOKENS = 4096
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """Labelled sentences. `labels` has an item for each token that the model reads."""
+
+    features: Features
+    labels: NDArray[np.float32]
+    starts: Ids
+
+    @classmethod
+    def of(cls, examples: Iterable[Example], featuriser: Featuriser, parser: Parser) -> "Encoded":
+        parts, labels = [], []
+        stream = iter(tqdm(examples, desc="parsing", unit=" sentences", mininterval=2, delay=2))
+        while chunk := list(islice(stream, _SENTENCES_PER_PARSE)):
+            forms = [example.forms for example in chunk]
+            parts.append(featuriser.encode(forms, parser.parse(forms)))
+            flat = np.array([label or 0 for e in chunk for label in e.labels], np.float32)
+            labels.append(flat[parts[-1].is_read])
+        features = Features(
+            **{name: _join([getattr(p, name) for p in parts]) for name in Features.__slots__}
+        )
+        return cls(features, np.concatenate(labels), features.lengths.cumsum() - features.lengths)
+
+    def save(self, path: Path) -> None:
+        arrays = {name: getattr(self.features, name) for name in Features.__slots__}
+        partial = path.with_suffix(".partial.npz")
+        np.savez_compressed(partial, labels=self.labels, starts=self.starts, **arrays)
+        partial.replace(path)
+
+    @classmethod
+    def load(cls, path: Path) -> "Encoded":
+        with np.load(path) as saved:
+            features = Features(**{name: saved[name] for name in Features.__slots__})
+            return cls(features, saved["labels"], saved["starts"])
+
+    def sentences(self) -> Ids:
+        """The numbers of the sentences that have a token to read."""
+        return np.flatnonzero(self.features.lengths)
+
+    def batches(self, sentences: Ids, *, budget: int) -> list[Ids]:
+        lengths = self.features.lengths[sentences].tolist()
+        return [sentences[batch] for batch in plan_batches(lengths, budget=budget)]
+
+    def tensors(self, batch: Ids, device: torch.device) -> tuple[Ids, dict[str, torch.Tensor]]:
+        positions, inputs = self.features.rows(self.starts[batch], self.features.lengths[batch])
+        return positions, {name: torch.from_numpy(a).to(device) for name, a in inputs.items()}
+
+
+Batch = tuple[Encoded, Ids]
+
+
+def make_task(
+    network: BiLstmCrfNetwork,
+    sources: Sequence[tuple[Encoded, Ids]],
+    *,
+    held_out: Encoded | None,
+    batch_tokens: int,
+    seed: int,
+) -> Task[Batch]:
+    """Each epoch reads the listed sentences of every source once, in a seeded order."""
+    device = network.transitions.device
+
+    def batches(epoch: int) -> list[Batch]:
+        random = np.random.default_rng([seed, epoch])
+        planned = [
+            (source, batch)
+            for source, sentences in sources
+            for batch in source.batches(random.permutation(sentences), budget=batch_tokens)
+        ]
+        return [planned[index] for index in random.permutation(len(planned))]
+
+    def loss(batch: Batch) -> torch.Tensor:
+        source, sentences = batch
+        positions, inputs = source.tensors(sentences, device)
+        labels = torch.from_numpy(source.labels[positions]).to(device)
+        return network.loss(network(inputs), labels, inputs["lengths"]) / batch_tokens
+
+    def score() -> float:
+        assert held_out is not None
+        probabilities = expit(log_odds(network, held_out))
+        threshold = choose_threshold(probabilities, held_out.labels)
+        return f1_at(probabilities, held_out.labels, threshold)
+
+    return Task(batches, loss, None if held_out is None else score)
+
+
+def log_odds(network: BiLstmCrfNetwork, encoded: Encoded) -> crf.Floats:
+    """The CRF's marginal for each token that the model reads."""
+    scores = emissions(network, encoded, encoded.sentences())
+    return crf.marginal_log_odds(scores, encoded.features.lengths, transitions(network))
+
+
+def emissions(network: BiLstmCrfNetwork, encoded: Encoded, sentences: Ids) -> crf.Floats:
+    """A score for each read token, which is 0 outside the listed sentences."""
+    scores = np.zeros(len(encoded.labels), np.float32)
+    for batch in encoded.batches(sentences, budget=_SCORING_BATCH_TOKENS):
+        positions, inputs = encoded.tensors(batch, network.transitions.device)
+        inside = np.arange(len(positions))[:, None] < encoded.features.lengths[batch]
+        with torch.no_grad():
+            scores[positions[inside]] = network(inputs).cpu().numpy()[inside]
+    return scores
+
+
+def transitions(network: BiLstmCrfNetwork) -> crf.Floats:
+    return network.transitions.detach().cpu().numpy()
+
+
+def _join(arrays: list[NDArray[Any]]) -> NDArray[Any]:
+    if arrays[0].ndim == 2:  # pad to the longest compound
+        width = max(array.shape[1] for array in arrays)
+        arrays = [np.pad(array, ((0, 0), (0, width - array.shape[1]))) for array in arrays]
+    return np.concatenate(arrays)

@@ -1,0 +1,53 @@
+"""`metaphorist data`: fetch the labelled sets, and verify them."""
+
+import argparse
+from pathlib import Path
+
+from metaphorist.errors import InputError
+from metaphorist_training.datasets.sets import read_set
+from metaphorist_training.datasets.sources import GITHUB, Catalogue, write_whole
+from metaphorist_training.datasets.unlabelled import text_files
+
+_VUA_TERMS = """\
+VUA's terms conflict. The header of its archive allows non-commercial use only, under the licence
+of the British National Corpus. The shared task's copy says CC BY-SA 3.0. The stricter terms may
+bind you, and any model that you train on it. The code's licence, Apache-2.0, does not cover it."""
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--data", type=Path, default=Path("data"), help="the folder to fill (default: data)")
+    add(
+        "--from",
+        dest="origin",
+        default=GITHUB,
+        metavar="FOLDER|URL",
+        help="copy from another data folder, with its unlabelled text, or download from a mirror "
+        f"of {GITHUB}",
+    )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    data, catalogue = arguments.data, Catalogue.load()
+    is_url = arguments.origin.startswith(("http://", "https://"))
+    origin = arguments.origin if is_url else Path(arguments.origin)
+    print(_VUA_TERMS)
+    for source in catalogue.sources:
+        print(f"\n{source.credit}. Licence: {source.licence}.")
+        for file in source.files:
+            is_new = source.fetch(file, data, origin=origin)
+            print(f"  {'fetched' if is_new else 'verified':<9}{file.path}", flush=True)
+    print()
+    for name, expected in catalogue.labelled_tokens.items():
+        found = sum(label is not None for e in read_set(name, data) for label in e.labels)
+        if found != expected:
+            raise InputError(f"{name} in {data} has {found:,} labelled tokens, not {expected:,}.")
+        print(f"{name:<18}{found:>8,} labelled tokens")
+    if not is_url and (origin / "unlabelled").is_dir():
+        for path in text_files(origin / "unlabelled"):
+            if not (target := data / "unlabelled" / path.name).exists():
+                write_whole(target, path.read_bytes())
+    print(f"\nThe labelled sets in {data} are complete.")
+    if not (data / "unlabelled").is_dir():
+        print(f"For word2vec and distillation, put plain English text in {data / 'unlabelled'}.")
+    return 0

@@ -1,0 +1,31 @@
+"""A labelled sentence, as every reader returns it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from metaphorist.text.forms import normalise
+from metaphorist.tokens import Parse
+
+
+@dataclass(frozen=True)
+class Example:
+    """Each list has an item per token.
+
+    A label is 1 for a metaphor, 0 for a literal use, a teacher's probability, or None where the
+    token is unlabelled. `novelties` run from 0 to 1. `pos` holds the set's own tags.
+    `targets` is for sets that bring each target verb's arguments: the target verbs are its only
+    VERBs, and the other tags are X.
+    """
+
+    tokens: list[str]
+    labels: list[float | None]
+    document: str = ""
+    sentence_id: str = ""
+    genre: str = ""
+    pos: list[str] | None = None
+    novelties: list[float | None] | None = None
+    targets: Parse | None = None
+
+    @cached_property
+    def forms(self) -> list[str]:
+        return [normalise(token) for token in self.tokens]

@@ -1,0 +1,1 @@
+"""Scoring and calibrating models on labelled sets."""

@@ -1,0 +1,1 @@
+"""MrBERT: its network, recipes and export."""

@@ -1,0 +1,1 @@
+"""The embedded parser: its network, recipe and export."""

@@ -1,0 +1,1 @@
+"""Recipes: small TOML files, and the commands that follow them."""

@@ -1,1 +1,0 @@
-"""Recipes: small TOML files, and the code that follows each kind."""
