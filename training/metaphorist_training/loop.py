@@ -12,6 +12,8 @@ from pydantic import BaseModel, ConfigDict, Field
 from torch.utils.data import DataLoader, Dataset
 from tqdm import tqdm
 
+from metaphorist.files import replacing
+
 Batch = TypeVar("Batch")
 
 
@@ -167,7 +169,6 @@ def _save(
     state: dict[str, Any],
 ) -> None:
     checkpoint.parent.mkdir(parents=True, exist_ok=True)
-    partial = checkpoint.with_suffix(".partial")
     saved = {
         "state": state,
         "network": network.state_dict(),
@@ -175,8 +176,8 @@ def _save(
         "cpu_random": torch.get_rng_state(),
         "cuda_random": torch.cuda.get_rng_state() if torch.cuda.is_available() else None,
     }
-    torch.save(saved, partial)
-    partial.replace(checkpoint)
+    with replacing(checkpoint) as file:
+        torch.save(saved, file)
 
 
 def _restore(

@@ -14,6 +14,7 @@ from tqdm import tqdm
 
 from metaphorist.bilstm_crf import crf
 from metaphorist.bilstm_crf.features import Features, Featuriser, Ids
+from metaphorist.files import replacing
 from metaphorist.parsing.interface import Parser
 from metaphorist.runtime.batches import plan_batches
 from metaphorist_training.bilstm_crf.network import BiLstmCrfNetwork
@@ -49,9 +50,8 @@ class Encoded:
 
     def save(self, path: Path) -> None:
         arrays = {name: getattr(self.features, name) for name in Features.__slots__}
-        partial = path.with_suffix(".partial.npz")
-        np.savez_compressed(partial, labels=self.labels, starts=self.starts, **arrays)
-        partial.replace(path)
+        with replacing(path) as file:
+            np.savez_compressed(file, labels=self.labels, starts=self.starts, **arrays)
 
     @classmethod
     def load(cls, path: Path) -> "Encoded":

@@ -13,6 +13,7 @@ from tqdm import tqdm
 
 from metaphorist.bilstm_crf.features import FIRST_WORD, TAGS, UNKNOWN, parts_of
 from metaphorist.errors import InputError
+from metaphorist.files import replacing
 from metaphorist.text.forms import is_punctuation
 
 Table = NDArray[np.float32]
@@ -43,9 +44,8 @@ class WordVectors:
     table: Table
 
     def save(self, path: Path) -> None:
-        partial = path.with_suffix(".partial.npz")
-        np.savez(partial, words="\n".join(self.words), table=self.table)
-        partial.replace(path)
+        with replacing(path) as file:
+            np.savez(file, words="\n".join(self.words), table=self.table)
 
     @classmethod
     def load(cls, path: Path) -> "WordVectors":

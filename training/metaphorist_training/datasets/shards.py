@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from metaphorist.errors import InputError
+from metaphorist.files import replacing
 from metaphorist.tokens import Parse
 from metaphorist_training.datasets.examples import Example
 
@@ -55,11 +56,9 @@ class Shard:
         )
 
     def save(self, path: Path) -> None:
-        partial = path.with_suffix(".partial")
         arrays: dict[str, Any] = {field.name: getattr(self, field.name) for field in fields(self)}
-        with partial.open("wb") as file:
+        with replacing(path) as file:
             np.savez_compressed(file, **arrays)
-        partial.replace(path)
 
     def example(self, number: int, *, temperature: float = 1) -> Example:
         """A higher `temperature` softens the labels. `targets` is the parse, without lemmas."""

@@ -10,6 +10,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from metaphorist.errors import InputError
+from metaphorist.files import replacing
 
 GITHUB = "https://raw.githubusercontent.com"
 
@@ -70,12 +71,10 @@ class Catalogue(BaseModel):
 
 
 def write_whole(target: Path, content: bytes) -> None:
-    """An interrupted run leaves no half-written file under the real name."""
-    partial = target.with_name(f"{target.name}.partial")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        partial.write_bytes(content)
-        partial.replace(target)
+        with replacing(target) as file:
+            file.write(content)
     except OSError as error:
         raise InputError(f"Cannot write {target}: {error.strerror}.") from error
 
