@@ -40,6 +40,8 @@ paths:
                           novelty: 0.21
                           subject: 0
                           object: 3
+                          kind: null
+                          domain: null
                       n_words: 4
                       n_metaphors: 1
                       density: 0.25
@@ -829,45 +831,8 @@ components:
       required:
       - model_version
       title: BackendVersion
-    DetectReply:
-      properties:
-        model:
-          type: string
-          title: Model
-        model_version:
-          type: string
-          title: Model Version
-          description: Changes with the tokenizer, parser or weights.
-        threshold:
-          type: number
-          title: Threshold
-        offset_unit:
-          type: string
-          enum:
-          - codepoint
-          - utf16
-          title: Offset Unit
-        documents:
-          items:
-            $ref: '#/components/schemas/Document'
-          type: array
-          title: Documents
-          description: One for each document sent, in order.
-      type: object
-      required:
-      - model
-      - model_version
-      - threshold
-      - offset_unit
-      - documents
-      title: DetectReply
     Document:
       properties:
-        sentences:
-          items:
-            $ref: '#/components/schemas/Sentence'
-          type: array
-          title: Sentences
         n_words:
           type: integer
           minimum: 0.0
@@ -898,15 +863,20 @@ components:
           - type: 'null'
           title: Content Density
           description: The same for content words.
+        sentences:
+          items:
+            $ref: '#/components/schemas/Sentence'
+          type: array
+          title: Sentences
       type: object
       required:
-      - sentences
       - n_words
       - n_metaphors
       - density
       - n_content_words
       - n_content_metaphors
       - content_density
+      - sentences
       title: Document
     Error:
       properties:
@@ -1077,6 +1047,38 @@ components:
       - score
       - value
       title: Region
+    DetectReply:
+      properties:
+        model:
+          type: string
+          title: Model
+        model_version:
+          type: string
+          title: Model Version
+          description: Changes exactly when results can.
+        threshold:
+          type: number
+          title: Threshold
+        offset_unit:
+          type: string
+          enum:
+          - codepoint
+          - utf16
+          title: Offset Unit
+        documents:
+          items:
+            $ref: '#/components/schemas/Document'
+          type: array
+          title: Documents
+          description: One for each document sent, in order.
+      type: object
+      required:
+      - model
+      - model_version
+      - threshold
+      - offset_unit
+      - documents
+      title: DetectReply
     Sentence:
       properties:
         start:
@@ -1146,6 +1148,7 @@ components:
         lemma:
           type: string
           title: Lemma
+          description: Its dictionary form.
         pos:
           type: string
           title: Pos
@@ -1180,6 +1183,22 @@ components:
           - type: 'null'
           title: Object
           description: 'On a verb: the `index` of its object''s head word.'
+        kind:
+          anyOf:
+          - type: string
+            enum:
+            - direct
+            - indirect
+          - type: 'null'
+          title: Kind
+          description: "On a metaphor: `direct` for the image of a simile or an \u201CA is B\u201D, whose\
+            \ words keep their basic meaning, and otherwise `indirect`."
+        domain:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Domain
+          description: 'On a metaphorical content word: its source domain, if one fits.'
       type: object
       required:
       - index
@@ -1193,8 +1212,10 @@ components:
       - novelty
       - subject
       - object
+      - kind
+      - domain
       title: Token
-      description: Every token has every key, null where it does not apply.
+      description: Every token has every key, null where it does not apply or where the model lacks it.
     DetectRequest:
       additionalProperties: false
       description: Send exactly one of `text`, `texts` and `tokens`. A null field counts as absent.

@@ -3,8 +3,13 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterable
-from typing import Literal, TypedDict
+from typing import Annotated, Literal
 
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from metaphorist.fields import TokenReply
+from metaphorist.tally import Counts, Tally
 from metaphorist.tokens import CONTENT_POS, ScoredSentence
 
 OffsetUnit = Literal["codepoint", "utf16"]
@@ -13,33 +18,10 @@ Include = Literal["all", "metaphors"]
 _ASTRAL = re.compile("[\U00010000-\U0010ffff]")  # two UTF-16 units each
 
 
-class TokenReply(TypedDict):
-    index: int
-    text: str
-    start: int
-    end: int
-    lemma: str
-    pos: str
-    probability: float
-    metaphor: bool
-    novelty: float | None
-    subject: int | None
-    object: int | None
-
-
 class SentenceReply(TypedDict):
-    start: int
-    end: int
+    start: Annotated[int, Field(ge=0)]
+    end: Annotated[int, Field(ge=0)]
     tokens: list[TokenReply]
-
-
-class Counts(TypedDict):
-    n_words: int
-    n_metaphors: int
-    density: float | None
-    n_content_words: int
-    n_content_metaphors: int
-    content_density: float | None
 
 
 class DocumentReply(Counts):
@@ -48,13 +30,15 @@ class DocumentReply(Counts):
 
 class Header(TypedDict):
     model: str
-    model_version: str
+    model_version: Annotated[str, Field(description="Changes exactly when results can.")]
     threshold: float
     offset_unit: OffsetUnit
 
 
 class Reply(Header):
-    documents: list[DocumentReply]
+    documents: Annotated[
+        list[DocumentReply], Field(description="One for each document sent, in order.")
+    ]
 
 
 class DocumentBuilder:
@@ -104,20 +88,17 @@ class DocumentBuilder:
                         "novelty": novelty,
                         "subject": parse.subjects[index],
                         "object": parse.objects[index],
+                        "kind": None,
+                        "domain": None,
                     }
                 )
         return {"start": starts[0], "end": ends[-1], "tokens": tokens}
 
     def counts(self) -> Counts:
         """The counts of the sentences added so far."""
-        return {
-            "n_words": self._words,
-            "n_metaphors": self._metaphors,
-            "density": _density(self._metaphors, self._words),
-            "n_content_words": self._content_words,
-            "n_content_metaphors": self._content_metaphors,
-            "content_density": _density(self._content_metaphors, self._content_words),
-        }
+        return Tally(
+            self._words, self._metaphors, self._content_words, self._content_metaphors
+        ).counts()
 
     def build(self, sentences: Iterable[ScoredSentence]) -> DocumentReply:
         replies = [self.add(sentence) for sentence in sentences]
@@ -127,7 +108,3 @@ class DocumentBuilder:
         if not self._astral:
             return offsets
         return [offset + bisect_left(self._astral, offset) for offset in offsets]
-
-
-def _density(metaphors: int, words: int) -> float | None:
-    return metaphors / words if words else None

@@ -7,9 +7,9 @@ from contextlib import closing
 import pytest
 
 from metaphorist.corpus.run.folder import OutputFolder
-from metaphorist.corpus.run.scoring import Tally
 from metaphorist.corpus.study.findings import Findings
 from metaphorist.corpus.study.spreadsheets import Sheet
+from metaphorist.tally import Tally
 
 MARKUP = "<img src=x onerror=alert(1)>"
 

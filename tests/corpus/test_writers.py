@@ -43,7 +43,7 @@ def test_vertical_text_stays_text(detect, write):
     assert document.attrib == {"id": RECORD["id"], "the_note": "+cmd|x </doc>", "pos": "-3.5"}
     rows = [line.split("\t") for line in "".join(document.itertext()).split("\n") if line]
     assert [(row[0], row[1], row[3] == "1", len(row)) for row in rows] == [
-        (t["text"].replace("\uffff", "\ufffd"), t["pos"], t["metaphor"], 6)
+        (t["text"].replace("\uffff", "\ufffd"), t["pos"], t["metaphor"], 8)
         for t in tokens_of(detect(path))
     ]
 

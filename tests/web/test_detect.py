@@ -2,8 +2,9 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from pydantic import TypeAdapter
 
-from metaphorist.web.routes.schemas import DetectReply
+from metaphorist.reply import Reply
 
 STORY = "Rumours flooded the town 🌊. The mayor, who had weathered worse, didn't sink.\n\n"
 
@@ -40,7 +41,7 @@ def test_the_reply_is_the_detectors_and_fits_the_schema(client, detector, model,
     response = client.post("/detect", json={**fields, "model": model})
     assert response.headers["content-type"] == "application/json"
     assert_same(response.json(), detector.detect(**fields, model=model))
-    DetectReply.model_validate_json(response.content, strict=True, extra="forbid")
+    TypeAdapter(Reply).validate_json(response.content, strict=True, extra="forbid")
 
 
 def test_the_default_model_tells_a_metaphor_from_the_literal_use(client):

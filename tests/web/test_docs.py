@@ -7,9 +7,11 @@ import sys
 from pathlib import Path
 
 import pytest
+from pydantic import TypeAdapter
 
+from metaphorist.reply import Reply
 from metaphorist.web.refusals import CODES
-from metaphorist.web.routes.schemas import DetectReply, ErrorReply
+from metaphorist.web.routes.schemas import ErrorReply
 from metaphorist.web.settings import Settings, flag_name
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -48,7 +50,7 @@ def test_the_example_finds_the_metaphor(server, program, language, needed, comma
 
 def test_the_replies_shown_have_the_real_shape(client):
     reply, error = examples("json")
-    DetectReply.model_validate_json(reply, extra="forbid")
+    TypeAdapter(Reply).validate_json(reply, extra="forbid")
     shown = ErrorReply.model_validate_json(error).error
     real = client.post("/detect", json={"text": "", "threshold": 2}).json()["error"]
     assert shown.model_dump() == real | {"request_id": shown.request_id}

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import pytest
 import yaml
+from pydantic import TypeAdapter
 
-from metaphorist.web.routes.schemas import DetectReply
+from metaphorist.reply import Reply
 
 SPEC_FILE = Path(__file__).parents[2] / "openapi.yaml"
 
@@ -28,7 +29,7 @@ def test_the_examples_are_valid(client, spec):
     for example in operation["responses"]["200"]["content"]["application/json"][
         "examples"
     ].values():
-        DetectReply.model_validate(example["value"], extra="forbid")
+        TypeAdapter(Reply).validate_python(example["value"], extra="forbid")
 
 
 def test_schemathesis_finds_no_fault(server, spec, tmp_path):

@@ -16,9 +16,10 @@ from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
 
 from metaphorist.errors import InputError
+from metaphorist.reply import Reply
 from metaphorist.web.label_studio.routes import create_router
 from metaphorist.web.refusals import Refusal
-from metaphorist.web.routes.schemas import DetectReply, Health, Limits, LoadedModel, Models, errors
+from metaphorist.web.routes.schemas import Health, Limits, LoadedModel, Models, errors
 from metaphorist.web.routes.spec import describe_app
 from metaphorist.web.state import ServerState
 from metaphorist.web.transport.exchange import Exchange
@@ -51,7 +52,7 @@ def create_app(state: ServerState) -> FastAPI:
         methods=["POST"],
         route_class_override=_DirectRoute,
         summary="Find the metaphors in text",
-        response_model=DetectReply,
+        response_model=Reply,
         response_description="Every token of every document, with its probability.",
         responses=errors(400, 401, 408, 413, 415, 422, 429, 500, 503),
     )

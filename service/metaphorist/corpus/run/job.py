@@ -18,8 +18,9 @@ from metaphorist.corpus.run.corpus import Corpus, Input
 from metaphorist.corpus.run.folder import OutputFolder
 from metaphorist.corpus.run.ledger import Progress
 from metaphorist.corpus.run.passages import Passage
-from metaphorist.corpus.run.scoring import Result, Tally
+from metaphorist.corpus.run.scoring import Result
 from metaphorist.corpus.run.writers import Writer
+from metaphorist.tally import Tally
 
 Score = Callable[[Iterable[Passage]], Iterator[Result]]
 

@@ -13,7 +13,8 @@ import orjson
 from metaphorist.corpus.run.passages import Passage
 from metaphorist.corpus.run.writers import Writer
 from metaphorist.detector import Detector
-from metaphorist.reply import Counts, DocumentBuilder, SentenceReply
+from metaphorist.reply import DocumentBuilder, SentenceReply
+from metaphorist.tally import Tally
 from metaphorist.text.segmenter import segment
 from metaphorist.tokens import ScoredSentence, Sentence
 
@@ -22,27 +23,6 @@ _CONTEXT_CHARACTERS = 200
 _STREAM_PASSAGES = 20_000  # a stream reads ahead by tokens, which empty documents lack
 
 _Item = TypeVar("_Item")
-
-
-class Tally(NamedTuple):
-    words: int = 0
-    metaphors: int = 0
-    content_words: int = 0
-    content_metaphors: int = 0
-
-    def plus(self, other: Iterable[int]) -> "Tally":
-        return Tally(*map(int.__add__, self, other))
-
-    def counts(self) -> Counts:
-        words, metaphors, content_words, content_metaphors = self
-        return {
-            "n_words": words,
-            "n_metaphors": metaphors,
-            "density": metaphors / words if words else None,
-            "n_content_words": content_words,
-            "n_content_metaphors": content_metaphors,
-            "content_density": content_metaphors / content_words if content_words else None,
-        }
 
 
 class Metaphor(NamedTuple):

@@ -3,18 +3,22 @@
 import html
 import re
 from collections.abc import Callable, Sequence
+from operator import itemgetter
 from typing import Protocol
 
 import orjson
 
 from metaphorist.corpus.run.passages import Passage
 from metaphorist.corpus.run.readers import as_text
+from metaphorist.fields import FIELDS, FINDINGS, TokenReply
 from metaphorist.formats.cells import column_headings, encode_rows, text_cell
 from metaphorist.formats.conllu import MISC, Block
-from metaphorist.reply import Counts, SentenceReply, TokenReply
+from metaphorist.reply import SentenceReply
+from metaphorist.tally import Counts
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ufffe\uffff]")  # but tab and line feed
-_OUR_MISC_KEYS = ("Metaphor=", "MetaphorProbability=", "MetaphorNovelty=")
+_OUR_MISC_KEYS = ("Metaphor=", *(f"{key}=" for key in FINDINGS.values()))
+_FINDINGS_OF = itemgetter(*FINDINGS)
 
 
 class Writer(Protocol):
@@ -47,7 +51,7 @@ class TokenTable:
     suffix = ".tokens.csv"
 
     def __init__(self, columns: Sequence[str]) -> None:
-        own = ["id", "sentence", *TokenReply.__annotations__]
+        own = ["id", "sentence", *FIELDS]
         self._columns = columns
         self.header = encode_rows([own + column_headings(columns, beside=own)])
 
@@ -55,22 +59,7 @@ class TokenTable:
         name = text_cell(passage.id)
         carried = [text_cell(as_text(passage.columns.get(column))) for column in self._columns]
         return encode_rows(
-            (
-                name,
-                number,
-                token["index"],
-                text_cell(token["text"]),
-                token["start"],
-                token["end"],
-                text_cell(token["lemma"]),
-                token["pos"],
-                token["probability"],
-                "true" if token["metaphor"] else "false",
-                token["novelty"],
-                token["subject"],
-                token["object"],
-                *carried,
-            )
+            (name, number, *map(_cell, token.values()), *carried)
             for number, sentence in enumerate(sentences, start=passage.sentences_before)
             for token in sentence["tokens"]
         )
@@ -143,7 +132,7 @@ class Conllu:
 
 
 class Vertical:
-    """Columns: word, pos, lemma, metaphor (1 or 0), probability and novelty."""
+    """Columns: word, pos, lemma, metaphor (1 or 0), and the findings of `fields.py`."""
 
     suffix = ".vert"
     header = b""
@@ -171,11 +160,11 @@ class Vertical:
             for token in sentence["tokens"]:
                 if token["start"] == end:
                     lines.append("<g/>")
-                end, novelty = token["end"], token["novelty"]
+                end = token["end"]
+                findings = ("_" if v is None else _xml(str(v)) for v in _FINDINGS_OF(token))
                 lines.append(
                     f"{_xml(token['text'])}\t{token['pos']}\t{_xml(token['lemma']) or '_'}"
-                    f"\t{'1' if token['metaphor'] else '0'}\t{token['probability']}"
-                    f"\t{'_' if novelty is None else novelty}"
+                    f"\t{'1' if token['metaphor'] else '0'}\t" + "\t".join(findings)
                 )
             lines.append("</s>")
         return "\n".join([*lines, ""]).encode()
@@ -218,10 +207,16 @@ WRITERS: dict[str, Callable[[Sequence[str]], Writer]] = {
 }
 
 
+def _cell(value: object) -> object:
+    if isinstance(value, str):
+        return text_cell(value)
+    return "true" if value is True else "false" if value is False else value
+
+
 def _misc(token: TokenReply) -> str:
-    label = "Yes" if token["metaphor"] else "No"
-    misc = f"Metaphor={label}|MetaphorProbability={token['probability']}"
-    return misc if token["novelty"] is None else f"{misc}|MetaphorNovelty={token['novelty']}"
+    findings = zip(FINDINGS.values(), _FINDINGS_OF(token), strict=True)
+    pairs = (f"|{key}={value}" for key, value in findings if value is not None)
+    return f"Metaphor={'Yes' if token['metaphor'] else 'No'}{''.join(pairs)}"
 
 
 def _one_line(text: str) -> str:

@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from metaphorist.corpus.run.scoring import Metaphor, Tally
+from metaphorist.corpus.run.scoring import Metaphor
+from metaphorist.tally import Tally
 from metaphorist.tokens import CONTENT_POS
 
 RESAMPLES = 1000

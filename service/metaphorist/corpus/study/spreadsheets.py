@@ -12,11 +12,11 @@ from operator import itemgetter
 from metaphorist.corpus.run.corpus import Corpus
 from metaphorist.corpus.run.folder import OutputFolder
 from metaphorist.corpus.run.readers import as_text
-from metaphorist.corpus.run.scoring import Digest, Metaphor, Tally
+from metaphorist.corpus.run.scoring import Digest, Metaphor
 from metaphorist.corpus.study.findings import Findings, Group, Lemma
 from metaphorist.formats.cells import column_headings, text_cell
 from metaphorist.formats.tables import column_key
-from metaphorist.reply import Counts
+from metaphorist.tally import Counts, Tally
 
 EXCEL_ROWS = 1_048_576
 TABLES = ("documents", "metaphors", "lemmas", "groups")

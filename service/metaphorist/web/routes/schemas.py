@@ -1,54 +1,11 @@
-"""The replies as the OpenAPI spec describes them. `/detect` writes its JSON without these."""
+"""The replies of the routes other than `/detect`, and errors."""
 
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from metaphorist.reply import OffsetUnit
 from metaphorist.runtime.sessions import Device
 from metaphorist.web.refusals import CODES
-
-
-class Token(BaseModel):
-    """Every token has every key, null where it does not apply."""
-
-    index: int = Field(ge=0, description="Its place in the sentence, from 0.")
-    text: str = Field(description="Exactly as sent.")
-    start: int = Field(ge=0, description="Its offset in the document, in `offset_unit`.")
-    end: int = Field(ge=0, description="Exclusive.")
-    lemma: str
-    pos: str = Field(description="A Universal Dependencies tag.")
-    probability: float = Field(ge=0, le=1, description="That it is a metaphor. Punctuation has 0.")
-    metaphor: bool = Field(description="`probability >= threshold`.")
-    novelty: float | None = Field(
-        ge=0, le=1, description="On a metaphorical content word: 0 is conventional, 1 is novel."
-    )
-    subject: int | None = Field(description="On a verb: the `index` of its subject's head word.")
-    object: int | None = Field(description="On a verb: the `index` of its object's head word.")
-
-
-class Sentence(BaseModel):
-    start: int = Field(ge=0)
-    end: int = Field(ge=0)
-    tokens: list[Token]
-
-
-class Document(BaseModel):
-    sentences: list[Sentence]
-    n_words: int = Field(ge=0, description="Tokens that are not punctuation.")
-    n_metaphors: int = Field(ge=0)
-    density: float | None = Field(description="Metaphors per word; null without words.")
-    n_content_words: int = Field(ge=0, description="Words tagged NOUN, VERB, ADJ or ADV.")
-    n_content_metaphors: int = Field(ge=0)
-    content_density: float | None = Field(description="The same for content words.")
-
-
-class DetectReply(BaseModel):
-    model: str
-    model_version: str = Field(description="Changes with the tokenizer, parser or weights.")
-    threshold: float
-    offset_unit: OffsetUnit
-    documents: list[Document] = Field(description="One for each document sent, in order.")
 
 
 class LoadedModel(BaseModel):

@@ -1,10 +1,12 @@
 """The OpenAPI spec: what FastAPI derives from the routes, and what it cannot see."""
 
-from copy import deepcopy
+import json
+import re
 from typing import Any
 
 from fastapi import FastAPI
 
+from metaphorist.fields import FIELDS
 from metaphorist.request import DetectRequest
 from metaphorist.web.settings import Settings
 from metaphorist.web.transport.gateway import PROBE_ROUTES
@@ -22,6 +24,13 @@ _REQUESTS: dict[str, dict[str, Any]] = {
 }
 _TOKEN = {"index": 1, "text": "absorbed", "start": 3, "end": 11, "lemma": "absorb", "pos": "VERB"}
 _SCORES = {"probability": 0.9712, "metaphor": True, "novelty": 0.21, "subject": 0, "object": 3}
+# The spec's names for the parts of a reply, which generated clients take for their classes.
+_SCHEMA_NAMES = {
+    "Reply": "DetectReply",
+    "DocumentReply": "Document",
+    "SentenceReply": "Sentence",
+    "TokenReply": "Token",
+}
 _REPLY = {
     "model": "mrbert",
     "model_version": "3f9c2a1b",
@@ -29,7 +38,9 @@ _REPLY = {
     "offset_unit": "codepoint",
     "documents": [
         {
-            "sentences": [{"start": 0, "end": 22, "tokens": [_TOKEN | _SCORES]}],
+            "sentences": [
+                {"start": 0, "end": 22, "tokens": [dict.fromkeys(FIELDS) | _TOKEN | _SCORES]}
+            ],
             "n_words": 4,
             "n_metaphors": 1,
             "density": 0.25,
@@ -42,7 +53,10 @@ _REPLY = {
 
 
 def describe_app(app: FastAPI, settings: Settings) -> dict[str, Any]:
-    spec = deepcopy(app.openapi())
+    ours = rf'(?<=["/])({"|".join(_SCHEMA_NAMES)})(?=")'
+    spec: dict[str, Any] = json.loads(
+        re.sub(ours, lambda name: _SCHEMA_NAMES[name[0]], json.dumps(app.openapi()))
+    )
     detect = spec["paths"]["/detect"]["post"]
     reference = {"$ref": "#/components/schemas/DetectRequest"}
     detect["requestBody"] = {
