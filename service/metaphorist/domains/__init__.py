@@ -1,0 +1,1 @@
+"""Source domains: what a metaphor is made of."""
