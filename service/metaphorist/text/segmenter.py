@@ -11,6 +11,7 @@ from metaphorist.text.tokenizer import TITLES, tokenize
 from metaphorist.tokens import Sentence
 
 MAX_SENTENCE_TOKENS = 2000  # a longer run without a full stop goes on in a new sentence
+MARGIN = 1500  # characters: no rule looks further from the place that it decides
 
 _LINE_BREAK = re.compile("\r\n|[\n\r\x0b\x0c\x85\u2028\u2029]")
 _STOPS = frozenset({".", "!", "?", "。", "...", "..", "...."})
@@ -23,7 +24,9 @@ _OPENERS = frozenset(
 )
 
 
-def segment(text: str, *, line_per_sentence: bool = False) -> Iterator[Sentence]:
+def segment(
+    text: str, *, line_per_sentence: bool = False, start: int = 0, end: int | None = None
+) -> Iterator[Sentence]:
     """Split raw text. A blank line always ends a sentence, and a single line break is a space."""
     breaks_needed = 1 if line_per_sentence else 2
     tokens: list[str] = []
@@ -31,7 +34,10 @@ def segment(text: str, *, line_per_sentence: bool = False) -> Iterator[Sentence]
     starts: list[int] = []
     ends: list[int] = []
     stop = None  # the index of a full stop that only closing marks have followed
-    for start, end, token, form in tokenize(text):
+    first, last = start, len(text) if end is None else end
+    for start, end, token, form in tokenize(text, first):
+        if start >= last:
+            break
         if tokens:
             gap = text[ends[-1] : start]
             if (

@@ -51,9 +51,9 @@ _FUSED = {"cannot": 3, "gonna": 3, "gotta": 3, "wanna": 3}  # where each is cut
 _MAX_CLITICS = 3  # "shouldn't've"
 
 
-def tokenize(text: str) -> Iterator[tuple[int, int, str, str]]:
+def tokenize(text: str, first: int = 0) -> Iterator[tuple[int, int, str, str]]:
     """Yield `(start, end, token, form)`. Only spaces and invisible characters are left out."""
-    for match in _TOKEN.finditer(text):
+    for match in _TOKEN.finditer(text, first):
         token = match[0]
         start, end = match.span()
         kind = match.lastgroup
