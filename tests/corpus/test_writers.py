@@ -87,3 +87,14 @@ def test_a_closed_pipe_ends_the_run_quietly(start, write, sentences):
     process.stdout.readline()
     process.stdout.close()
     assert (process.stderr.read(), process.wait()) == (b"", 141)
+
+
+def test_long_carried_cells_stand_once_and_short_ones_on_every_row(detect, write):
+    wide = {f"q{number}": "answer " * 30 for number in range(40)}
+    record = {"text": "Prices soared. " * 5, "raw": "Prices soared. " * 30, "year": 1990}
+    path = write("a.jsonl", f"{json.dumps(record)}\n{json.dumps({'text': 'Go on.'} | wide)}")
+    rows = list(csv.DictReader(io.StringIO(detect(path, "--format", "csv").out)))
+    assert [row["raw"] for row in rows[:15]] == [record["raw"]] + ["(see first row)"] * 14
+    assert {row["year"] for row in rows[:15]} == {"1990"}
+    assert wide.items() <= rows[15].items()
+    assert sum(len(rows[16][name]) for name in wide) <= 1000

@@ -7,7 +7,6 @@ import os
 import re
 import sqlite3
 import sys
-import tempfile
 from functools import partial
 from pathlib import Path
 from typing import get_args
@@ -18,6 +17,7 @@ from metaphorist.corpus.run.metadata import join_metadata
 from metaphorist.corpus.run.readers import Reader
 from metaphorist.corpus.run.results import RunRecord, write_folder
 from metaphorist.corpus.run.scoring import Scorer, seldom_collecting
+from metaphorist.corpus.run.scratch import scratch_folder
 from metaphorist.corpus.run.sources import InputFormat, find_sources
 from metaphorist.corpus.run.writers import WRITERS, Writer
 from metaphorist.detector import SHIPPED_MODELS, Detector
@@ -94,8 +94,8 @@ def run(arguments: argparse.Namespace) -> int:
         metadata=arguments.metadata and arguments.metadata.name,
     )
     try:
-        with tempfile.TemporaryDirectory(prefix="metaphorist-") as scratch, seldom_collecting():
-            corpus = _open_corpus(arguments, Path(scratch))
+        with scratch_folder() as scratch, seldom_collecting():
+            corpus = _open_corpus(arguments, scratch)
             if corpus.inputs:
                 _write(arguments, corpus, detector, settings)
     except BrokenPipeError:  # as in `| head`

@@ -1,11 +1,15 @@
 """All inputs of a run, read through once before any scoring, so that faults show at the start."""
 
 import hashlib
+from array import array
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import islice
 
 import orjson
 
+from metaphorist.corpus.run.carried import MAX_REPEATED_ROW_CHARACTERS
+from metaphorist.corpus.run.ids import Repeats
 from metaphorist.corpus.run.passages import Passage, cut_long
 from metaphorist.corpus.run.readers import Reader, Warn
 from metaphorist.corpus.run.sources import Search, Source
@@ -43,25 +47,36 @@ class Corpus:
         self.failures = dict(search.failures)
         self.warnings: list[str] = []
         columns: dict[str, object] = {}
+        hashed_ids = []
         for source in search.sources:
             warnings: list[str] = []
             own_columns: dict[str, object] = {}
+            ids = array("q")
             try:
-                self.inputs.append(self._survey(source, own_columns, warnings.append))
+                self.inputs.append(self._survey(source, own_columns, ids, warnings.append))
             except InputError as error:
                 self.failures[source.label] = str(error)
                 continue
             if metadata is not None and source.name not in metadata:
                 warnings.append("The metadata has no row for it.")
             columns |= own_columns
+            hashed_ids.append(ids)
             self.warnings += [f"{source.label}: {warning}" for warning in warnings]
         if search.skipped:
             self.warnings.append(
                 f"Skipped for their suffixes: {', '.join(search.skipped[:5])} "
                 f"({len(search.skipped):,} in all). --input-format reads every file."
             )
+        self._repeats = Repeats(hashed_ids)
+        self.warnings += self._repeats.warnings(
+            [item.source.label for item in self.inputs], self._id_at
+        )
         self.columns = list(columns)
         self.characters = sum(item.characters for item in self.inputs)
+
+    def is_repeated(self, document_id: str) -> bool:
+        """Whether documents of several files have this id."""
+        return self._repeats.spans_files(document_id)
 
     def passages(self, item: Input) -> Iterator[Passage]:
         """Cut in the same places on every run."""
@@ -74,13 +89,26 @@ class Corpus:
         except InputError as error:
             raise InputError(f"{source.label}: {error}") from error
 
-    def _survey(self, source: Source, columns: dict[str, object], warn: Warn) -> Input:
+    def _id_at(self, file: int, document: int) -> str:
+        passages = self._read(self.inputs[file].source, lambda _: None)
+        return next(islice((p.id for p in passages if p.is_last), document, None), "")
+
+    def _survey(
+        self, source: Source, columns: dict[str, object], ids: "array[int]", warn: Warn
+    ) -> Input:
         stamp, checksum, characters = _stamp(source), hashlib.sha256(), 0
         for passage in self._read(source, warn):
             lines = [(block.comments, block.rows) for block in passage.blocks or ()]
             checksum.update(orjson.dumps((passage.id, passage.columns, passage.text, lines)))
             characters += len(passage.text)
             columns |= passage.columns
+            if passage.is_last:
+                ids.append(hash(passage.id))
+            if len(passage.id) > MAX_REPEATED_ROW_CHARACTERS:
+                raise InputError(
+                    f"An id has {len(passage.id):,} characters, and the most is "
+                    f"{MAX_REPEATED_ROW_CHARACTERS:,}. Choose another column with --id-column."
+                )
         if not characters:
             warn("It holds no text.")
         return Input(source, checksum.hexdigest(), characters, stamp)

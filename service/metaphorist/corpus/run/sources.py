@@ -27,6 +27,8 @@ _FORMATS: dict[str, InputFormat] = {
     **dict.fromkeys((".jsonl", ".ndjson", ".json"), "jsonl"),
     **dict.fromkeys((".conllu", ".conll"), "conllu"),
 }
+# Other endings with digits are part of a name: report.1990, talk.v2.
+_FILE_TYPE = re.compile(r"\.([^\W\d_]+|mp[234]|m4[abpv]|3g[p2]|ac3|jp2|h5|mx\d\d|sqlite3|sas7bdat)")
 _CONVERSIONS = {
     **dict.fromkeys((".xlsx", ".xls", ".ods", ".numbers"), "Save it as CSV UTF-8."),
     **dict.fromkeys((".docx", ".doc", ".odt", ".rtf", ".pdf", ".epub"), "Save it as plain text."),
@@ -74,7 +76,7 @@ def find_sources(
                     source = Source(file, printable(str(file)), printable(name), input_format)
                     suffix = _suffix(file)
                     is_known = input_format or suffix in _FORMATS or suffix in _CONVERSIONS
-                    if is_known or not suffix[1:].isalpha():
+                    if is_known or not _FILE_TYPE.fullmatch(suffix):
                         search.sources.append(source)
                     else:
                         search.skipped.append(source.label)

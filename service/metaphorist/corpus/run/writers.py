@@ -8,6 +8,7 @@ from typing import Protocol
 
 import orjson
 
+from metaphorist.corpus.run.carried import SEE_FIRST_ROW, repeatable
 from metaphorist.corpus.run.passages import Passage
 from metaphorist.corpus.run.readers import as_text
 from metaphorist.fields import FIELDS, FINDINGS, TokenReply
@@ -58,11 +59,15 @@ class TokenTable:
     def body(self, passage: Passage, sentences: list[SentenceReply]) -> bytes:
         name = text_cell(passage.id)
         carried = [text_cell(as_text(passage.columns.get(column))) for column in self._columns]
-        return encode_rows(
-            (name, number, *map(_cell, token.values()), *carried)
+        repeated = repeatable(carried, stand_in=SEE_FIRST_ROW)
+        rows = [
+            [name, number, *map(_cell, token.values()), *repeated]
             for number, sentence in enumerate(sentences, start=passage.sentences_before)
             for token in sentence["tokens"]
-        )
+        ]
+        if rows and carried and passage.is_first:
+            rows[0][-len(carried) :] = carried
+        return encode_rows(rows)
 
     def closing(self, counts: Counts) -> bytes:
         return b""
