@@ -1,5 +1,8 @@
 import csv
 import random
+import signal
+import subprocess
+import sys
 
 import pytest
 
@@ -12,6 +15,32 @@ VERBS = {
 }
 SUBJECTS = ["He", "She", "They", "We"]
 TAGS = ["PRON", "VERB", "DET", "NOUN", "PUNCT"]
+
+# The command, killed as it is about to put its fourth checkpoint in the place of the third.
+KILLED_RUN = """
+import itertools, os, signal, sys
+from metaphorist.cli import main
+
+saves = itertools.count(1)
+
+def watch(event, arguments):
+    if event == "os.rename" and str(arguments[1]).endswith("checkpoint.pt") and next(saves) == 4:
+        os.kill(os.getpid(), signal.SIGKILL)
+
+sys.addaudithook(watch)
+main(sys.argv[1:])
+"""
+
+
+@pytest.fixture
+def run_until_killed():
+    """Runs a training command that saves at every step, and kills it at a fixed one."""
+
+    def run(words):
+        process = subprocess.run([sys.executable, "-c", KILLED_RUN, *words], check=False)
+        assert process.returncode == -signal.SIGKILL
+
+    return run
 
 
 def write_table(path, rows, **options):

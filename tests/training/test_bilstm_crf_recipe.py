@@ -1,8 +1,5 @@
 import json
 import shutil
-import subprocess
-import sys
-import time
 from itertools import pairwise, product
 
 import httpx
@@ -31,6 +28,7 @@ TINY = {
 
 
 def command(data, folder, **changes):
+    pytest.importorskip("gensim", reason="needs gensim, which needs Python 3.13 or older")
     settings = [f"--set={key}={json.dumps(value)}" for key, value in (TINY | changes).items()]
     places = [f"--data={data}", f"--run={folder / 'run'}", f"--output={folder / 'tiny'}"]
     return ["train", "bilstm-crf-paper", *places, *settings]
@@ -81,12 +79,10 @@ def test_viterbi_scores_the_shared_task(model, tiny_data, tmp_path):
     assert sets["vua-content-words"]["f1"] == sets["vua-shared-verbs"]["f1"] == 1
 
 
-def test_a_killed_run_resumes_to_the_same_weights(model, tiny_data, tmp_path, capsys):
-    words = command(tiny_data, tmp_path, **{"schedule.checkpoint_every_s": 0})
-    with subprocess.Popen([sys.executable, "-m", "metaphorist", *words]) as process:
-        while process.poll() is None and not (tmp_path / "run/checkpoint.pt").exists():
-            time.sleep(0.002)
-        process.kill()
+def test_a_killed_run_resumes_to_the_same_weights(
+    model, run_until_killed, tiny_data, tmp_path, capsys
+):
+    run_until_killed(command(tiny_data, tmp_path, **{"schedule.checkpoint_every_s": 0}))
     assert main(["export", str(tmp_path / "run"), f"--output={tmp_path / 'early'}"]) == 2
     assert "no finished run" in capsys.readouterr().err
     assert Manifest.read(train(tiny_data, tmp_path)).version == Manifest.read(model).version

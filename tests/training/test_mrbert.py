@@ -2,7 +2,6 @@ import itertools
 import json
 import subprocess
 import sys
-import time
 
 import numpy as np
 import pytest
@@ -186,20 +185,17 @@ def test_a_student_learns_from_a_teachers_labels(command, encoders, tiny_data, t
     assert_learnt(Detector.load(tmp_path / "student").detect, "student")
 
 
-def test_a_killed_run_resumes_to_the_same_weights(command, tmp_path):
-    def start(name):
-        words = command(name, "schedule.checkpoint_every_s=0", "precision=float32")
-        return subprocess.Popen([sys.executable, "-m", "metaphorist", *words])
+def test_a_killed_run_resumes_to_the_same_weights(command, run_until_killed, tmp_path):
+    def words(name):
+        return command(name, "schedule.checkpoint_every_s=0", "precision=float32")
 
-    assert start("whole").wait() == 0
-    process = start("killed")
-    while not (tmp_path / "killed-run/checkpoint.pt").exists() and process.poll() is None:
-        time.sleep(0.01)
-    time.sleep(0.1)
-    process.kill()
-    process.wait()
+    def finish(name):
+        subprocess.run([sys.executable, "-m", "metaphorist", *words(name)], check=True)
+
+    finish("whole")
+    run_until_killed(words("killed"))
     assert not (tmp_path / "killed-run/trained").exists()
-    assert start("killed").wait() == 0
+    finish("killed")
     whole, resumed = (load_file(tmp_path / n / "weights.safetensors") for n in ("whole", "killed"))
     np.testing.assert_equal(resumed, whole)
 
