@@ -12,13 +12,29 @@ def detector():
     return Detector.load()
 
 
+class Uncommitted:
+    """`shared / "data"` is that path in the first of the folders to have it, or else a skip."""
+
+    def __init__(self, folders):
+        self.folders = folders
+
+    def __truediv__(self, name):
+        for folder in self.folders:
+            if (folder / name).exists():
+                return folder / name
+        if name == "data":
+            way = "run `metaphorist data` in the checkout"
+        else:
+            way = "put it in the checkout"
+        return pytest.skip(f"needs {name}: {way}, or name its parent in METAPHORIST_TEST_SHARED")
+
+
 @pytest.fixture(scope="session")
 def shared():
-    """Reference material beside the checkout: `data/` as `metaphorist data` lays it out."""
-    folder = Path(os.environ.get("METAPHORIST_TEST_SHARED", Path(__file__).parents[2] / "shared"))
-    if not (folder / "data").is_dir():
-        pytest.skip(f"needs the labelled sets in {folder / 'data'}")
-    return folder
+    """Finds what is not ours to commit, such as the `data` that `metaphorist data` writes."""
+    checkout = Path(__file__).parents[1]
+    named = os.environ.get("METAPHORIST_TEST_SHARED")
+    return Uncommitted([Path(named)] if named else [checkout, checkout.parent / "shared"])
 
 
 @pytest.fixture(scope="session")
