@@ -92,3 +92,31 @@ def test_any_text_survives_a_spreadsheets_export(tmp_path_factory, texts, separa
     path = tmp_path_factory.getbasetemp() / "export.csv"
     path.write_bytes(saved.getvalue().encode())
     assert cells(path) == rows
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        'id,text\n1,"Hope died\n2,Go on.\n3,It is 6"\n',
+        'who;text;year\nAnn;"Hope died;1990\nBob;It is 6";1991\n',
+        'text,year\n"Hope died,1990\nIt is 6",1991\n',
+        "id,text,year,note\n1,Hope died, and we left,1990,\n",
+        "id,text,year,note\n1,Hope died, and we left,1990\n2,Go.,1991\n",
+    ],
+)
+def test_a_row_that_has_lost_its_quotes_is_not_misread(write, content):
+    with pytest.raises(InputError, match="line 2"):
+        cells(write("t.csv", content))
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["Dear all,\nWell, hope died", "It cost\n2,000 lives", "So\nwell,no", "To do:\n2, 3, go"],
+)
+def test_a_text_of_several_lines_is_not_taken_for_rows(write, text):
+    assert cells(write("t.csv", f'id,text\n1,"{text}"\n')) == [["1", text]]
+
+
+def test_two_columns_that_could_be_the_text_are_both_named(write):
+    with pytest.raises(InputError, match="Text, TEXT"):
+        cells(write("t.csv", "Text,TEXT\na,b\n"))

@@ -1,7 +1,6 @@
 """`metaphorist detect`. The exit status is 1 if a file could not be read, and 2 if nothing ran."""
 
 import argparse
-import codecs
 import io
 import os
 import re
@@ -18,12 +17,13 @@ from metaphorist.corpus.run.readers import Reader
 from metaphorist.corpus.run.results import RunRecord, write_folder
 from metaphorist.corpus.run.scoring import Scorer, seldom_collecting
 from metaphorist.corpus.run.scratch import scratch_folder
-from metaphorist.corpus.run.sources import InputFormat, find_sources
+from metaphorist.corpus.run.sources import find_sources
 from metaphorist.corpus.run.writers import WRITERS, Writer
 from metaphorist.detector import SHIPPED_MODELS, Detector
 from metaphorist.errors import InputError, SetupError
+from metaphorist.formats.columns import find_column, list_columns
 from metaphorist.formats.opening import DEFAULT_ENCODING
-from metaphorist.formats.tables import find_column, list_columns
+from metaphorist.formats.registry import FORMATS
 from metaphorist.request import DetectRequest
 from metaphorist.runtime.sessions import DeviceChoice
 
@@ -38,6 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("reading").add_argument
     add("--text-column", metavar="C", help="the column or JSON key of the text (default: text)")
     add("--id-column", metavar="C", help="the one that names a document (default: id, if any)")
+    add("--sheet", metavar="NAME", help="the sheet of a workbook (default: all that have the text)")
     add("--metadata", type=Path, metavar="FILE", help="a table with a row for each input file")
     add(
         "--exclude",
@@ -47,8 +48,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help=r"leave out what matches, such as '\[.*?\]'; may be repeated",
     )
     add("--line-per-sentence", action="store_true", help="take each line as one sentence")
-    add("--input-format", choices=get_args(InputFormat), help="default: by each file's suffix")
-    add("--encoding", type=_encoding, default=DEFAULT_ENCODING, help="default: UTF-8")
+    add("--input-format", choices=FORMATS, help="default: by each file's content and suffix")
+    add(
+        "--encoding",
+        type=_encoding,
+        default=DEFAULT_ENCODING,
+        help="of files that are not UTF-8 or UTF-16 (default: cp1252)",
+    )
     add = parser.add_argument_group("scoring").add_argument
     add(
         "--model",
@@ -124,6 +130,7 @@ def _open_corpus(arguments: argparse.Namespace, scratch: Path) -> Corpus:
     reader = Reader(
         text_column=arguments.text_column,
         id_column=arguments.id_column,
+        sheet=arguments.sheet,
         encoding=arguments.encoding,
         exclude=tuple(arguments.exclude or ()),
     )
@@ -216,4 +223,4 @@ def _encoding(name: str) -> str:
         io.TextIOWrapper(io.BytesIO(), encoding=name)
     except LookupError as error:
         raise argparse.ArgumentTypeError(f"there is no encoding {name}") from error
-    return DEFAULT_ENCODING if codecs.lookup(name).name == "utf-8" else name
+    return name

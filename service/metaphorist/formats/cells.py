@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Iterable, Sequence
 
-from metaphorist.formats.tables import column_key
+from metaphorist.formats.columns import column_key
 
 _FORMULA = re.compile(r"[\t\r]|\s*[-=+@＝＋－＠]")
 _NUMBER = re.compile(r"[-+]?[0-9]+(\.[0-9]+)?")

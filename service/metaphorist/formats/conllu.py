@@ -6,6 +6,9 @@ from dataclasses import dataclass
 from itertools import chain
 
 from metaphorist.errors import InputError
+from metaphorist.formats.documents import Document, Notes, Options
+from metaphorist.formats.opening import File
+from metaphorist.text.segmenter import join_tokens
 from metaphorist.tokens import Parse
 
 ID, FORM, LEMMA, UPOS, XPOS, FEATS, HEAD, DEPREL, DEPS, MISC = range(10)
@@ -84,6 +87,37 @@ def read_blocks(lines: Iterable[str]) -> Iterator[Block]:
                     "has another ID. Is the empty line between two sentences missing?"
                 )
             block.rows.append(row)
+
+
+def read(file: File, options: Options, notes: Notes) -> Iterator[Document]:
+    """A document for each `# newdoc`. Its text is its tokens, joined by spaces."""
+    name, columns = file.name, dict[str, str]()
+    blocks: list[Block] = []
+    documents = size = 0
+
+    def part(*, is_last: bool) -> Document:
+        text = join_tokens(block.tokens for block in blocks) + ("" if is_last else " ")
+        return Document(name, columns, text, blocks, is_last)
+
+    for block in read_blocks(file.lines()):
+        attributes = block.attributes
+        is_new = "newdoc id" in attributes or "newdoc" in attributes
+        if blocks and (is_new or (options.part_tokens and size >= options.part_tokens)):
+            yield part(is_last=is_new)
+            blocks, size = [], 0
+        if is_new or not documents:
+            documents += 1
+            unnamed = f"{file.name}:{documents}" if is_new else file.name
+            name = attributes.get("newdoc id") or unnamed
+            columns = {
+                key.removeprefix("meta::"): value
+                for key, value in attributes.items()
+                if key.startswith("meta::")
+            }
+        blocks.append(block)
+        size += len(block.words)
+    if blocks:
+        yield part(is_last=True)
 
 
 def _check_heads(block: Block) -> None:

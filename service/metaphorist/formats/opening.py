@@ -1,36 +1,166 @@
-"""Opening a user's file as text."""
+"""A user's file, unpacked and decoded, within the limit on a document's size."""
 
 import bz2
+import codecs
 import gzip
+import io
 import lzma
+import re
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
-from typing import TextIO
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path, PurePath
+from typing import Any, BinaryIO, TextIO
 
 from metaphorist.errors import InputError
 
-DEFAULT_ENCODING = "utf-8-sig"  # UTF-8, with or without a byte-order mark
+DEFAULT_ENCODING = "cp1252"  # of a file that is not UTF-8 and has no byte-order mark
+MAX_DOCUMENT_BYTES = 256 * 2**20
 
-DECOMPRESSORS: dict[str, Callable[..., TextIO]] = {
-    ".gz": gzip.open,
-    ".bz2": bz2.open,
-    ".xz": lzma.open,
+DECOMPRESSORS: dict[str, tuple[re.Pattern[bytes], Callable[[BinaryIO], Any]]] = {
+    ".gz": (re.compile(rb"\x1f\x8b\x08"), gzip.open),
+    ".bz2": (re.compile(rb"BZh[1-9](1AY&SY|\x17rE8P)"), bz2.open),
+    ".xz": (re.compile(rb"\xfd7zXZ\0"), lzma.open),
+}
+
+_MAX_SWELLING = 500  # prose unpacks to 3 or 4 times its size, and repetitive JSON to about 30
+_BLOCK_BYTES = 2**20
+_HEAD_BYTES = 2**16
+_NOT_LIKE_ASCII = ("utf-16", "utf-32", "utf-7", "iso2022")
+_DROPPING_THE_MARK = {
+    "utf-8": "utf-8-sig",
+    **dict.fromkeys(("utf-16le", "utf-16be"), "utf-16"),
+    **dict.fromkeys(("utf-32le", "utf-32be"), "utf-32"),
 }
 
 
-@contextmanager
-def open_text(path: Path, encoding: str = DEFAULT_ENCODING) -> Iterator[TextIO]:
-    """Line ends stay as they are. A failure is an `InputError`; the caller names the file."""
-    opener = DECOMPRESSORS.get(path.suffix.lower(), open)
-    try:
-        with opener(path, "rt", encoding=encoding, newline="") as file:
-            yield file
-    except UnicodeError as error:
-        raise InputError(
-            f"It is not {encoding.removesuffix('-sig').upper()} text. Save it as UTF-8, or name "
-            "its encoding: --encoding cp1252 for Excel's plain CSV, utf-16 for its Unicode Text."
-        ) from error
-    except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
-        raise InputError(f"{getattr(error, 'strerror', None) or error}.") from error
+@dataclass(frozen=True)
+class File:
+    """A failure to read it is an `InputError`; the caller names the file.
+
+    `name` stands in the ids of its documents. `filename` gives the suffix, where `content` is
+    bytes or a copy. `max_bytes` limits one document, unpacked.
+    """
+
+    content: Path | bytes
+    name: str = "document"
+    filename: str = ""
+    encoding: str = DEFAULT_ENCODING
+    max_bytes: int = MAX_DOCUMENT_BYTES
+
+    @property
+    def suffix(self) -> str:
+        """In lower case, and not that of the compression."""
+        path = self.content if isinstance(self.content, Path) else PurePath()
+        path = PurePath(self.filename) if self.filename else path
+        stem = PurePath(path.stem) if path.suffix.lower() in DECOMPRESSORS else path
+        return stem.suffix.lower()
+
+    @cached_property
+    def head(self) -> bytes:
+        with self._open() as (stream, _):
+            return stream.read(_HEAD_BYTES)
+
+    @cached_property
+    def head_text(self) -> str:
+        with self._open_text() as (stream, _):
+            return stream.read(_HEAD_BYTES)
+
+    def read_bytes(self) -> bytes:
+        with self._open() as (stream, _):
+            return b"".join(self._blocks(stream, self.max_bytes))
+
+    def read_text(self) -> str:
+        """The whole file as one document. Line ends stay as they are."""
+        content = self.read_bytes()
+        with self._failing_clearly():
+            return content.decode(self._codec)
+
+    def lines(self) -> Iterator[str]:
+        """A file of many documents may have any size, unless it swells as no text does."""
+        with self._open_text() as (stream, room):
+            for line in iter(partial(stream.readline, self.max_bytes + 1), ""):
+                room -= len(line)
+                if room < 0 or len(line) > self.max_bytes:
+                    raise self.too_large()
+                yield line
+
+    def too_large(self) -> InputError:
+        return InputError(
+            f"Unpacked, it is larger than {self.max_bytes / 2**20:g} MiB, the limit for one "
+            "document. Split it into smaller ones.",
+            code="document_too_large",
+        )
+
+    @cached_property
+    def _codec(self) -> str:
+        from bs4.dammit import UnicodeDammit
+
+        named = codecs.lookup(self.encoding).name
+        named = "utf-8" if named == "utf-8-sig" else named
+        choices = [named] if named.startswith(_NOT_LIKE_ASCII) else ["utf-8", named]
+        decoded = UnicodeDammit(self._sample().ljust(4, b"\n"), user_encodings=choices)
+        found = decoded.original_encoding or ""
+        if found not in (*choices, *_DROPPING_THE_MARK):
+            raise _not_text()
+        return _DROPPING_THE_MARK.get(found, found)
+
+    def _sample(self) -> bytes:
+        """The first block beyond ASCII, in whole characters: a large table is never held whole."""
+        with self._open() as (stream, room):
+            block = b""
+            for block in self._blocks(stream, room):
+                if not block.isascii():
+                    break
+            pairs = [block]
+            while pairs[-1] and not pairs[-1][-2:].isascii() and len(pairs) < _BLOCK_BYTES:
+                pairs.append(stream.read(2))
+            return b"".join(pairs)
+
+    def _blocks(self, stream: BinaryIO, room: int) -> Iterator[bytes]:
+        while block := stream.read(_BLOCK_BYTES):
+            room -= len(block)
+            if room < 0:
+                raise self.too_large()
+            yield block
+
+    @contextmanager
+    def _open(self) -> Iterator[tuple[BinaryIO, int]]:
+        """The unpacked bytes, and how many of them there may be."""
+        content = self.content
+        with (
+            self._failing_clearly(),
+            io.BytesIO(content) if isinstance(content, bytes) else content.open("rb") as packed,
+        ):
+            magic = packed.read(10)
+            room = max(self.max_bytes, _MAX_SWELLING * packed.seek(0, io.SEEK_END))
+            packed.seek(0)
+            openers = [opener for start, opener in DECOMPRESSORS.values() if start.match(magic)]
+            with openers[0](packed) if openers else packed as stream:
+                yield stream, room
+
+    @contextmanager
+    def _open_text(self) -> Iterator[tuple[TextIO, int]]:
+        codec = self._codec
+        with self._open() as (stream, room), io.TextIOWrapper(stream, codec, newline="") as text:
+            yield text, room
+
+    @staticmethod
+    @contextmanager
+    def _failing_clearly() -> Iterator[None]:
+        try:
+            yield
+        except UnicodeError as error:
+            raise _not_text() from error
+        except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
+            raise InputError(f"{getattr(error, 'strerror', None) or error}.") from error
+
+
+def _not_text() -> InputError:
+    return InputError(
+        "It is not UTF-8, UTF-16 or Windows-1252 text throughout. Save it as UTF-8, or name its "
+        "encoding with --encoding.",
+        code="unreadable_file",
+    )

@@ -1,23 +1,22 @@
-"""Reading CSV and TSV files as people and spreadsheets save them."""
+"""Reading CSV, TSV and spreadsheets as people and their programs save them."""
 
-import csv
-import unicodedata
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import islice, takewhile
 from pathlib import Path
-from statistics import median_low
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
 from metaphorist.errors import InputError
-from metaphorist.formats.opening import DEFAULT_ENCODING, open_text
+from metaphorist.formats.columns import column_key, find_column, list_columns
+from metaphorist.formats.delimited import Delimited
+from metaphorist.formats.documents import Document, Notes, Options
+from metaphorist.formats.opening import DEFAULT_ENCODING, File
+from metaphorist.formats.sandbox import Sandbox
+from metaphorist.formats.sheets import Sheet, read_sheets
+from metaphorist.formats.signatures import binary_format
 
-_SEPARATORS = "\t;,|"
-_NO_SEPARATOR = "\x1f"
-_HEAD_ROWS = 50
-_HEAD_LINES = 1000
-_MAX_CELL_CHARACTERS = 2**31 - 1
+__all__ = ["Row", "Table", "column_key", "find_column", "list_columns"]
+
+EXCEL_CELL_CHARACTERS = 32_767
 
 
 class Row(NamedTuple):
@@ -27,37 +26,16 @@ class Row(NamedTuple):
     cells: dict[str, str]
 
 
-def column_key(name: str) -> str:
-    """Names that differ only in letter case, spacing or Unicode form are the same column."""
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
-
-
-def find_column(columns: Iterable[str], name: str) -> str | None:
-    """The column's own spelling. An exact match comes first."""
-    columns = list(columns)
-    if name in columns:
-        return name
-    return next((column for column in columns if column_key(column) == column_key(name)), None)
-
-
-def list_columns(columns: Iterable[str]) -> str:
-    return ", ".join(ascii(c[:30]) if not c.isprintable() else c[:30] for c in islice(columns, 20))
-
-
-class _Header(NamedTuple):
-    separator: str
-    row: int
-    cells: list[str]
+def _refuse(cause: str) -> NoReturn:
+    raise InputError(cause)
 
 
 @dataclass(frozen=True)
 class Table:
     """Rows above the header, such as a title, and empty rows are passed over."""
 
-    path: Path
-    encoding: str
     columns: list[str]
-    _header: _Header
+    _source: Delimited | Sheet
     _required_cells: int
 
     @classmethod
@@ -66,140 +44,124 @@ class Table:
     ) -> "Table":
         """Find the separator and the header: the row that names `column`, or the first full one.
 
-        Look for `column` in `columns` afterwards, as a table may lack it.
+        Look for `column` in `columns` afterwards, as a table may lack it. A workbook must have
+        one sheet only, or one only that has `column`.
         """
-        csv.field_size_limit(_MAX_CELL_CHARACTERS)
-        with open_text(path, encoding) as file:
-            lines = list(islice(file, _HEAD_LINES))
-        heads = {separator: _head(lines, separator) for separator in _SEPARATORS}
-        header = (_header_with(column, heads) if column else None) or _first_full_row(heads)
-        names = [cell.strip() for cell in header.cells]
+        tables = cls.open_all(path, column=column, encoding=encoding)
+        tables = [table for table in tables if table._required_cells] or tables
+        if len(tables) > 1:
+            raise InputError(
+                f"It has several sheets: {list_columns(table.sheet or '' for table in tables)}. "
+                "Save the one to use in a file of its own."
+            )
+        return tables[0]
+
+    @classmethod
+    def open_all(
+        cls, path: Path, *, column: str | None = None, encoding: str = DEFAULT_ENCODING
+    ) -> list["Table"]:
+        """As `open`, but a table for each sheet that holds anything."""
+        file = File(path, encoding=encoding)
+        if (found := binary_format(file)) is None:
+            return [cls._of(Delimited(file, column), column)]
+        if found != "spreadsheet":
+            raise InputError("It is not a table. Save it as CSV or as an Excel workbook.")
+        with Sandbox() as sandbox:
+            return [cls._of(sheet, column) for sheet in sandbox.call(read_sheets, file, column)]
+
+    @classmethod
+    def _of(cls, source: Delimited | Sheet, column: str | None) -> "Table":
+        names = [cell.strip() for cell in source.header.cells]
         found = find_column(names, column) if column else None
         if found and names.count(found) > 1:
             raise InputError(f"Two columns are named {found}. Rename one.")
-        return cls(path, encoding, _distinct(names), header, names.index(found) + 1 if found else 0)
+        return cls(_distinct(names), source, names.index(found) + 1 if found else 0)
 
-    def rows(self) -> Iterator[Row]:
-        """A column without a name is `column N`, in the rows where it has a value."""
-        width = len(self.columns)
-        unnamed = [
-            n for n, c in zip(self.columns, self._header.cells, strict=True) if not c.strip()
-        ]
-        is_quoted = self._header.separator != "\t" or self._has_spreadsheet_quotes()
-        for line, cells in self._records(is_quoted=is_quoted):
-            if not "".join(cells).strip() or (width > 1 and cells == self._header.cells):
+    @property
+    def sheet(self) -> str | None:
+        return self._source.name if isinstance(self._source, Sheet) else None
+
+    def rows(self, skip: Callable[[str], None] = _refuse) -> Iterator[Row]:
+        """A column without a name is `column N`, in the rows where it has a value.
+
+        A faulty row is an `InputError`, unless `skip` is there to be told the cause.
+        """
+        width, header = len(self.columns), self._source.header.cells
+        unnamed = [n for n, cell in zip(self.columns, header, strict=True) if not cell.strip()]
+        for line, cells in self._source.records(skip):
+            if not "".join(cells).strip() or (width > 1 and cells == header):
                 continue
             if len(cells) < self._required_cells or "".join(cells[width:]).strip():
-                raise InputError(
+                skip(
                     f"The header has {width} cells, and the row on line {line} has {len(cells)}. "
-                    "Remove the row, or put quotes around a cell that holds a separator or a "
-                    "line break."
+                    "Put quotes around a cell that holds a separator or a line break."
                 )
+                continue
             row = dict(zip(self.columns, cells + [""] * (width - len(cells)), strict=False))
             for name in unnamed:
                 if not row[name].strip():
                     del row[name]
             yield Row(line, row)
 
-    def _records(self, *, is_quoted: bool) -> Iterator[tuple[int, list[str]]]:
-        later_names = [cell for cell in self._header.cells[1:] if cell]
-        with open_text(self.path, self.encoding) as file:
-            # A title may hold stray quotes, so it is read as leniently as when it was found.
-            above = csv.reader(file, delimiter=self._header.separator)
-            for _ in islice(above, self._header.row + 1):
-                pass
-            reader = csv.reader(
-                file,
-                delimiter=self._header.separator,
-                quoting=csv.QUOTE_MINIMAL if is_quoted else csv.QUOTE_NONE,
-                skipinitialspace=bool(later_names) and all(c[0] == " " for c in later_names),
-                strict=True,
+
+def read(file: File, options: Options, notes: Notes) -> Iterator[Document]:
+    column = options.text_column or "text"
+    return _documents(Table._of(Delimited(file, column), column), file.name, options, notes)
+
+
+def read_workbook(file: File, options: Options, notes: Notes) -> Iterator[Document]:
+    """Every sheet that has the text's column is read. Several add the column `sheet`."""
+    column = options.text_column or "text"
+    sheets = read_sheets(file, column)
+    if options.sheet is not None:
+        names = [sheet.name for sheet in sheets]
+        if (chosen := find_column(names, options.sheet)) is None:
+            raise InputError(
+                f"It has no sheet named {options.sheet}. Choose one with --sheet: "
+                f"{list_columns(names)}.",
+                field="sheet",
             )
-            line = above.line_num + 1
-            try:
-                for cells in reader:
-                    yield line, cells
-                    line = above.line_num + reader.line_num + 1
-            except csv.Error as error:
-                raise _QuoteError(
-                    f"The row on line {line} has a quotation mark that is not closed at the end "
-                    'of its cell. Put quotes around the cell, and double those inside it ("").'
-                ) from error
+        sheets = [sheets[names.index(chosen)]]
+    tables = [Table._of(sheet, column) for sheet in sheets]
+    with_text = [table for table in tables if table._required_cells]
+    if not with_text:
+        every_column = dict.fromkeys(name for table in tables for name in table.columns)
+        options.choose_columns(list(every_column), "It has")
+    for sheet, table in zip(sheets, tables, strict=True):
+        if not table._required_cells:
+            notes.warn(f"The sheet {sheet.name} has no column named {column}, and is not read.")
+            continue
+        if sheet.is_hidden:
+            notes.warn(f"The sheet {sheet.name} is hidden, and is read like the others.")
+        name = f"{file.name}:{sheet.name}" if len(with_text) > 1 else file.name
+        key = _distinct([*table.columns, "sheet"])[-1]
+        for document in _documents(table, name, options, notes):
+            if len(with_text) > 1:
+                document.columns[key] = sheet.name
+            yield document
 
-    def _has_spreadsheet_quotes(self) -> bool:
-        """Spreadsheets quote the cells of a TSV file; scripts leave quotation marks as text."""
-        tabs = len(self.columns) - 1
-        try:
-            return not any(
-                "\n" in cell and cell.count("\t") >= tabs  # the quotes have swallowed a row
-                for _, cells in self._records(is_quoted=True)
-                for cell in cells
+
+def _documents(table: Table, name: str, options: Options, notes: Notes) -> Iterator[Document]:
+    text_column, id_column = options.choose_columns(table.columns, "It has")
+    if id_column and [cell.strip() for cell in table._source.header.cells].count(id_column) > 1:
+        raise InputError(f"Two columns are named {id_column}. Rename one.")
+    skipped_before = notes.n_skipped
+    for number, (line, cells) in enumerate(table.rows(notes.skip), start=1):
+        text = cells.pop(text_column)
+        # Excel counts an emoji as two characters.
+        if len(text) > EXCEL_CELL_CHARACTERS // 2 and EXCEL_CELL_CHARACTERS in (
+            len(text),
+            len(text.encode("utf-16-le")) // 2,
+        ):
+            notes.warn(
+                f"The text on {table._source.unit} {line} has exactly {EXCEL_CELL_CHARACTERS:,} "
+                "characters, the most that an Excel cell holds, so it has probably been cut."
             )
-        except _QuoteError:
-            return False
-
-
-class _QuoteError(InputError):
-    pass
-
-
-def _head(lines: list[str], separator: str) -> list[list[str]]:
-    rows: list[list[str]] = []
-    with suppress(csv.Error):
-        rows.extend(islice(csv.reader(lines, delimiter=separator), _HEAD_ROWS))
-    return [[_unquoted(cell) for cell in row] for row in rows]
-
-
-def _unquoted(cell: str) -> str:
-    """After `, ` the reader takes quotes for text. The space stays, as a sign of that style."""
-    return " " + cell[2:-1] if cell.startswith(' "') and cell.endswith('"') else cell
-
-
-def _header_with(column: str, heads: dict[str, list[list[str]]]) -> _Header | None:
-    key = column_key(column)
-    candidates = [
-        _Header(separator if len(cells) > 1 else _NO_SEPARATOR, row, cells)
-        for separator, rows in heads.items()
-        for row, cells in enumerate(rows)
-        if any(len(cell) < 4 * len(key) + 80 and column_key(cell) == key for cell in cells)
-        and not _is_data(rows, row)
-    ]
-    # The word alone on its row is a title if a fuller header follows at once.
-    return min(
-        candidates,
-        key=lambda h: (h.row + (3 if _filled(h.cells) == 1 else 0), -len(h.cells)),
-        default=None,
-    )
-
-
-def _is_data(rows: list[list[str]], row: int) -> bool:
-    """Whether it continues a table: a cell of data may happen to spell the column's name."""
-    above = takewhile(_filled, reversed(rows[:row]))
-    return any(
-        _filled(cells) >= _filled(rows[row]) and not cells[0].startswith(("#", "sep="))
-        for cells in above
-    )
-
-
-def _first_full_row(heads: dict[str, list[list[str]]]) -> _Header:
-    candidates = []
-    for separator, rows in heads.items():
-        if counts := [count for cells in rows if (count := _filled(cells))]:
-            usual = median_low(counts[len(counts) // 2 :])
-            row = next(
-                number
-                for number, cells in enumerate(rows)
-                if _filled(cells) and _filled(cells) + (not cells[0].strip()) >= usual
-            )
-            candidates.append(_Header(separator, row, rows[row]))
-    if not candidates:
-        raise InputError("It is empty. A table needs a header row.")
-    header = max(candidates, key=lambda header: _filled(header.cells))
-    return header if len(header.cells) > 1 else header._replace(separator=_NO_SEPARATOR)
-
-
-def _filled(cells: list[str]) -> int:
-    return sum(1 for cell in cells if cell.strip())
+        own_id = cells.pop(id_column, "").strip() if id_column else ""
+        columns = {column: value.strip() for column, value in cells.items()}
+        # A row that is left out keeps its number, so that mending it changes no other id.
+        number += notes.n_skipped - skipped_before
+        yield Document(own_id or f"{name}:{number}", columns, text)
 
 
 def _distinct(names: list[str]) -> list[str]:

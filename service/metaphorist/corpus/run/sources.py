@@ -1,7 +1,6 @@
-"""The input files of a run: finding them, telling their format, and naming their results."""
+"""The input files of a run: finding them, and naming their results."""
 
 import os
-import re
 import shutil
 import stat
 import sys
@@ -10,31 +9,12 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
-from itertools import islice
 from pathlib import Path, PurePosixPath
-from typing import Literal
 
-from metaphorist.errors import InputError
-from metaphorist.formats.opening import DECOMPRESSORS, open_text
-
-InputFormat = Literal["text", "table", "jsonl", "conllu"]
+from metaphorist.formats.opening import DECOMPRESSORS
+from metaphorist.formats.registry import may_hold_text
 
 BOOKKEEPING_FOLDER = ".metaphorist"  # marks an output folder
-
-_FORMATS: dict[str, InputFormat] = {
-    **dict.fromkeys((".txt", ".text", ".md"), "text"),
-    **dict.fromkeys((".csv", ".tsv", ".tab"), "table"),
-    **dict.fromkeys((".jsonl", ".ndjson", ".json"), "jsonl"),
-    **dict.fromkeys((".conllu", ".conll"), "conllu"),
-}
-# Other endings with digits are part of a name: report.1990, talk.v2.
-_FILE_TYPE = re.compile(r"\.([^\W\d_]+|mp[234]|m4[abpv]|3g[p2]|ac3|jp2|h5|mx\d\d|sqlite3|sas7bdat)")
-_CONVERSIONS = {
-    **dict.fromkeys((".xlsx", ".xls", ".ods", ".numbers"), "Save it as CSV UTF-8."),
-    **dict.fromkeys((".docx", ".doc", ".odt", ".rtf", ".pdf", ".epub"), "Save it as plain text."),
-    **dict.fromkeys((".html", ".htm", ".xml"), "Take the text out of its markup."),
-    **dict.fromkeys((".zip", ".tar", ".tgz", ".7z"), "Unpack it."),
-}
 
 
 @dataclass(frozen=True)
@@ -44,7 +24,7 @@ class Source:
     path: Path
     label: str
     name: str
-    format: InputFormat | None = None
+    format: str | None = None
 
 
 @dataclass
@@ -59,7 +39,7 @@ class Search:
 def find_sources(
     inputs: Sequence[str],
     *,
-    input_format: InputFormat | None,
+    input_format: str | None,
     ignored: Sequence[Path],
     scratch: Path,
 ) -> Search:
@@ -74,9 +54,7 @@ def find_sources(
                 for file in _walk(path, seen, search):
                     name = file.relative_to(path).as_posix()
                     source = Source(file, printable(str(file)), printable(name), input_format)
-                    suffix = _suffix(file)
-                    is_known = input_format or suffix in _FORMATS or suffix in _CONVERSIONS
-                    if is_known or not _FILE_TYPE.fullmatch(suffix):
+                    if input_format or may_hold_text(file):
                         search.sources.append(source)
                     else:
                         search.skipped.append(source.label)
@@ -98,26 +76,6 @@ def find_sources(
             search.failures[printable(given)] = f"{error.strerror}."
     search.sources = _with_unique_names(search.sources)
     return search
-
-
-def choose_format(source: Source, *, encoding: str, text_column: str | None) -> InputFormat:
-    """By `--input-format`, else by suffix, else by how the file begins."""
-    suffix = _suffix(source.path)
-    known = source.format or _FORMATS.get(suffix)
-    # Excel saves a table with tabs as .txt.
-    if known and not (text_column and suffix == ".txt" and not source.format):
-        return known
-    if suffix in _CONVERSIONS:
-        raise InputError(f"{suffix} files cannot be read. {_CONVERSIONS[suffix]}")
-    with open_text(source.path, encoding) as file:
-        first = next((line for line in islice(file, 100) if line.strip() and line[0] != "#"), "")
-    if first.startswith('{"') and not known:
-        return "jsonl"
-    if first.startswith(("1\t", "1-")) and first.count("\t") == 9 and not known:
-        return "conllu"
-    cells = re.split("[\t,;]", first[:10_000].rstrip().replace('"', "").casefold())
-    is_header = len(cells) > 1 and (text_column or "text").casefold() in cells
-    return "table" if is_header or (text_column and not known) else "text"
 
 
 def without_suffix(name: str) -> str:
@@ -173,10 +131,6 @@ def _with_unique_names(sources: list[Source]) -> list[Source]:
             if uses[names[number].casefold()] > 1:
                 names[number] = spellings(number + 1, source)[level]
     return [replace(source, name=name) for source, name in zip(sources, names, strict=True)]
-
-
-def _suffix(path: Path) -> str:
-    return (path.with_suffix("") if path.suffix.lower() in DECOMPRESSORS else path).suffix.lower()
 
 
 def printable(name: str) -> str:

@@ -1,0 +1,32 @@
+"""Office files, which are XML in a ZIP archive."""
+
+import io
+import zipfile
+
+from metaphorist.errors import InputError
+from metaphorist.formats.opening import File
+
+_MEDIA = (".png", ".jpg", ".jpeg", ".gif", ".bmp", ".tif", ".tiff", ".emf", ".wmf", ".mp4", ".wav")
+
+
+def open_archive(file: File) -> zipfile.ZipFile:
+    """`zipfile` unpacks no more than a member's stated size, so those sizes bound the work."""
+    try:
+        archive = zipfile.ZipFile(io.BytesIO(file.read_bytes()))
+    except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
+        raise damaged() from error
+    parts = (part for part in archive.infolist() if not part.filename.lower().endswith(_MEDIA))
+    if sum(part.file_size for part in parts) > file.max_bytes:
+        raise file.too_large()
+    return archive
+
+
+def damaged() -> InputError:
+    return InputError(
+        "It is damaged or cut short. Open it in the program that made it, and save it again.",
+        code="unreadable_file",
+    )
+
+
+def locked() -> InputError:
+    return InputError("It is locked with a password. Save a copy without one.", code="locked_file")
