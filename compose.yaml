@@ -28,12 +28,15 @@ services:
       - METAPHORIST_MAX_BODY_BYTES
       - METAPHORIST_MAX_DOCUMENTS
       - METAPHORIST_MAX_SENTENCE_TOKENS
+      - METAPHORIST_MIN_BYTES_PER_S
       - METAPHORIST_MODEL
       - METAPHORIST_PARSER
       - METAPHORIST_QUEUE_BYTES
       - METAPHORIST_SHUTDOWN_TIMEOUT_S
       - METAPHORIST_THREADS
     init: true
+    mem_limit: ${MEMORY_LIMIT:-4g}
+    memswap_limit: ${MEMORY_LIMIT:-4g} # the same, for no swap
     read_only: true
     tmpfs: ["/tmp:size=16m"]
     stop_grace_period: 610s # above the shutdown timeout; an idle service stops at once

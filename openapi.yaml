@@ -49,7 +49,7 @@ paths:
                       n_content_metaphors: 1
                       content_density: 0.5
         '400':
-          description: '- `invalid_http`: The request is not valid HTTP/1.1.
+          description: '- `invalid_http`: The request is not valid HTTP/1.1, or its headers are too long.
 
             - `invalid_json`: The body is not JSON.'
           content:
@@ -59,7 +59,7 @@ paths:
               example:
                 error:
                   code: invalid_http
-                  message: The request is not valid HTTP/1.1.
+                  message: The request is not valid HTTP/1.1, or its headers are too long.
                   request_id: 5d1f0c7be2a94e60
                   field: null
         '401':
@@ -75,7 +75,7 @@ paths:
                   request_id: 5d1f0c7be2a94e60
                   field: null
         '408':
-          description: '- `client_timeout`: The body stopped arriving.'
+          description: '- `client_timeout`: The request stopped arriving, or arrived too slowly.'
           content:
             application/json:
               schema:
@@ -83,7 +83,7 @@ paths:
               example:
                 error:
                   code: client_timeout
-                  message: The body stopped arriving.
+                  message: The request stopped arriving, or arrived too slowly.
                   request_id: 5d1f0c7be2a94e60
                   field: null
         '413':
@@ -166,7 +166,7 @@ paths:
         '503':
           description: '- `shutting_down`: The server is stopping. Send the request again.
 
-            - `worker_died`: An inference worker has died. The server must be restarted.'
+            - `worker_died`: A worker has died, and the server is exiting. Try again later.'
           content:
             application/json:
               schema:
@@ -250,7 +250,7 @@ paths:
         '503':
           description: '- `shutting_down`: The server is stopping. Send the request again.
 
-            - `worker_died`: An inference worker has died. The server must be restarted.'
+            - `worker_died`: A worker has died, and the server is exiting. Try again later.'
           content:
             application/json:
               schema:
@@ -276,7 +276,7 @@ paths:
         '503':
           description: '- `shutting_down`: The server is stopping. Send the request again.
 
-            - `worker_died`: An inference worker has died. The server must be restarted.'
+            - `worker_died`: A worker has died, and the server is exiting. Try again later.'
           content:
             application/json:
               schema:
@@ -343,7 +343,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/BackendVersion'
         '400':
-          description: '- `invalid_http`: The request is not valid HTTP/1.1.
+          description: '- `invalid_http`: The request is not valid HTTP/1.1, or its headers are too long.
 
             - `invalid_json`: The body is not JSON.'
           content:
@@ -353,7 +353,7 @@ paths:
               example:
                 error:
                   code: invalid_http
-                  message: The request is not valid HTTP/1.1.
+                  message: The request is not valid HTTP/1.1, or its headers are too long.
                   request_id: 5d1f0c7be2a94e60
                   field: null
         '401':
@@ -369,7 +369,7 @@ paths:
                   request_id: 5d1f0c7be2a94e60
                   field: null
         '408':
-          description: '- `client_timeout`: The body stopped arriving.'
+          description: '- `client_timeout`: The request stopped arriving, or arrived too slowly.'
           content:
             application/json:
               schema:
@@ -377,7 +377,7 @@ paths:
               example:
                 error:
                   code: client_timeout
-                  message: The body stopped arriving.
+                  message: The request stopped arriving, or arrived too slowly.
                   request_id: 5d1f0c7be2a94e60
                   field: null
         '413':
@@ -460,7 +460,7 @@ paths:
         '503':
           description: '- `shutting_down`: The server is stopping. Send the request again.
 
-            - `worker_died`: An inference worker has died. The server must be restarted.'
+            - `worker_died`: A worker has died, and the server is exiting. Try again later.'
           content:
             application/json:
               schema:
@@ -517,7 +517,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Predictions'
         '400':
-          description: '- `invalid_http`: The request is not valid HTTP/1.1.
+          description: '- `invalid_http`: The request is not valid HTTP/1.1, or its headers are too long.
 
             - `invalid_json`: The body is not JSON.'
           content:
@@ -527,7 +527,7 @@ paths:
               example:
                 error:
                   code: invalid_http
-                  message: The request is not valid HTTP/1.1.
+                  message: The request is not valid HTTP/1.1, or its headers are too long.
                   request_id: 5d1f0c7be2a94e60
                   field: null
         '401':
@@ -543,7 +543,7 @@ paths:
                   request_id: 5d1f0c7be2a94e60
                   field: null
         '408':
-          description: '- `client_timeout`: The body stopped arriving.'
+          description: '- `client_timeout`: The request stopped arriving, or arrived too slowly.'
           content:
             application/json:
               schema:
@@ -551,7 +551,7 @@ paths:
               example:
                 error:
                   code: client_timeout
-                  message: The body stopped arriving.
+                  message: The request stopped arriving, or arrived too slowly.
                   request_id: 5d1f0c7be2a94e60
                   field: null
         '413':
@@ -634,7 +634,7 @@ paths:
         '503':
           description: '- `shutting_down`: The server is stopping. Send the request again.
 
-            - `worker_died`: An inference worker has died. The server must be restarted.'
+            - `worker_died`: A worker has died, and the server is exiting. Try again later.'
           content:
             application/json:
               schema:
@@ -679,7 +679,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/BackendStatus'
         '400':
-          description: '- `invalid_http`: The request is not valid HTTP/1.1.
+          description: '- `invalid_http`: The request is not valid HTTP/1.1, or its headers are too long.
 
             - `invalid_json`: The body is not JSON.'
           content:
@@ -689,7 +689,7 @@ paths:
               example:
                 error:
                   code: invalid_http
-                  message: The request is not valid HTTP/1.1.
+                  message: The request is not valid HTTP/1.1, or its headers are too long.
                   request_id: 5d1f0c7be2a94e60
                   field: null
         '401':
@@ -705,7 +705,7 @@ paths:
                   request_id: 5d1f0c7be2a94e60
                   field: null
         '408':
-          description: '- `client_timeout`: The body stopped arriving.'
+          description: '- `client_timeout`: The request stopped arriving, or arrived too slowly.'
           content:
             application/json:
               schema:
@@ -713,7 +713,7 @@ paths:
               example:
                 error:
                   code: client_timeout
-                  message: The body stopped arriving.
+                  message: The request stopped arriving, or arrived too slowly.
                   request_id: 5d1f0c7be2a94e60
                   field: null
         '413':
@@ -796,7 +796,7 @@ paths:
         '503':
           description: '- `shutting_down`: The server is stopping. Send the request again.
 
-            - `worker_died`: An inference worker has died. The server must be restarted.'
+            - `worker_died`: A worker has died, and the server is exiting. Try again later.'
           content:
             application/json:
               schema:

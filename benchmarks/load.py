@@ -25,7 +25,7 @@ from benchmarks.service import Service, encode_request
 from benchmarks.traffic import DEFAULT_TEXTS, Client, Texts, detect_request
 from metaphorist import Detector
 from metaphorist.web.settings import Settings
-from metaphorist.web.transport.server import allow_many_connections
+from metaphorist.web.transport.connections import allow_open_files
 
 MAX_BODY_BYTES = Settings.model_construct().max_body_bytes
 FLOOD_CONNECTIONS = 2000
@@ -253,7 +253,7 @@ def main() -> None:
     parser.add_argument("--texts", type=Path, default=DEFAULT_TEXTS, help="A folder of .txt files.")
     arguments = parser.parse_args()
     texts = Texts(arguments.texts)
-    allow_many_connections()
+    allow_open_files()
     for name in arguments.measures or by_name:
         print(f"# {name}, {arguments.model}", flush=True)
         by_name[name](texts, arguments.model)

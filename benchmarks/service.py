@@ -23,6 +23,11 @@ SERVE = (sys.executable, "-m", "metaphorist", "serve")
 HOST = "127.0.0.1"
 
 
+def with_open_files(limit: int, command: Sequence[str] = SERVE) -> tuple[str, ...]:
+    """The command, under a limit that it cannot raise."""
+    return ("sh", "-c", f'ulimit -n {limit} && exec "$@"', "sh", *command)
+
+
 class Answer(NamedTuple):
     status: int
     headers: dict[str, str]
@@ -50,6 +55,13 @@ class Connection:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def is_closed(self) -> bool:
+        """Wait for what comes next, and say whether it is the end."""
+        try:
+            return not self._file.read(1)
+        except ConnectionError:
+            return True
 
     def call(self, path: str, body: bytes | None = None) -> Answer:
         self.socket.sendall(encode_request(path, body))

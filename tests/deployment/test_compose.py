@@ -68,6 +68,12 @@ def test_service_is_confined_and_has_time_to_finish(services):
     assert 60 * int(minutes) + int(seconds) > Settings.model_fields["shutdown_timeout_s"].default
 
 
+def test_service_has_a_memory_limit_and_is_restarted(services):
+    service = services()["metaphorist"]
+    assert (int(service["mem_limit"]), service["restart"]) == (4 * 2**30, "unless-stopped")
+    assert int(services(MEMORY_LIMIT="1g")["metaphorist"]["mem_limit"]) == 2**30
+
+
 def test_grafana_has_viewers_and_no_account(services):
     settings = services()["grafana"]["environment"]
     assert settings["GF_AUTH_ANONYMOUS_ORG_ROLE"] == "Viewer"

@@ -37,4 +37,4 @@ if __name__ == "__main__":
     _, gate, _, port = sys.argv
     real = Detector.load("bilstm-crf")
     models = {"faulty": FaultyModel(real.models["bilstm-crf"], Path(gate))}
-    serve(Settings.read(port=port), Detector(models, real.parser, threads=1))
+    sys.exit(serve(Settings.read(port=port), Detector(models, real.parser, threads=1)))

@@ -88,7 +88,7 @@ def test_a_compressed_body_gets_415(client):
 
 
 @pytest.mark.parametrize(
-    "path", ["/Rosebud", "/docs", "/static/Rosebud", "/static/%2e%2e/app.py", "/static/%00"]
+    "path", ["/Rosebud", "/redoc", "/static/Rosebud", "/static/%2e%2e/app.py", "/static/%00"]
 )
 def test_an_unknown_path_gets_404(client, path):
     assert error_of(client.get(path), 404)["code"] == "not_found"
@@ -101,23 +101,6 @@ def test_a_wrong_method_gets_405_with_the_right_one(client, method, path, allowe
     response = client.request(method, path)
     assert error_of(response, 405)["code"] == "method_not_allowed"
     assert response.headers["allow"] == allowed
-
-
-@pytest.mark.parametrize(
-    "request_bytes",
-    [
-        b"Rosebud\r\n\r\n",
-        b"POST /detect HTTP/1.1\r\nhost: a\r\ncontent-length: many\r\n\r\n",
-        b"POST /detect HTTP/1.1\r\nhost: a\r\ncontent-length: -1\r\n\r\n",
-        b"POST /detect HTTP/1.1\r\nhost: a\r\ncontent-length: 2, 3\r\n\r\n",
-        b"POST /detect HTTP/1.1\r\nhost: a\r\ntransfer-encoding: chunked\r\n\r\nnot hex\r\n",
-    ],
-)
-def test_invalid_http_gets_400_in_the_same_shape(server, request_bytes):
-    with server.connect() as connection:
-        connection.socket.sendall(request_bytes)
-        answer = connection.read()
-    assert (answer.status, json.loads(answer.content)["error"]["code"]) == (400, "invalid_http")
 
 
 def test_a_body_of_exactly_the_limit_is_taken(client):

@@ -27,8 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     flags = {name: getattr(arguments, name) for name in Settings.model_fields}
     settings = Settings.read(**{name: value for name, value in flags.items() if value is not None})
-    serve(settings, _load_detector(settings))
-    return 0
+    return serve(settings, _load_detector(settings))
 
 
 def _load_detector(settings: Settings) -> Detector:

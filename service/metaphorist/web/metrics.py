@@ -1,5 +1,8 @@
 """Prometheus metrics. No label takes its value from a request, so their number is bounded."""
 
+from itertools import product
+from typing import get_args
+
 from prometheus_client import (
     CollectorRegistry,
     Counter,
@@ -11,6 +14,7 @@ from prometheus_client import (
 
 from metaphorist.detector import Detector
 from metaphorist.runtime.model import Usage
+from metaphorist.web.transport.connections import Bound, Wait
 
 _STAGES = ("queue", "segment", "parse", "model", "reply")
 _SECONDS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60, 300)
@@ -41,6 +45,11 @@ class Metrics:
         self.queue_capacity = self._gauge("queue_capacity_bytes", "The queue's size.")
         self.workers = self._gauge("workers", "Inference threads that are alive.")
         self.ready = self._gauge("ready", "1 while the server takes requests.")
+        self.connections = self._gauge("connections", "Open connections.")
+        self.connection_limit = self._gauge("connection_limit", "The most that may be open.")
+        self.dropped_connections = self._counter(
+            "connections_dropped", "Connections closed on a client that was late.", "wait", "bound"
+        )
         self.dropped_lines = self._counter("log_lines_dropped", "Lines lost to a blocked log.")
 
         # Series that start at zero let rate() see their first event.
@@ -51,6 +60,8 @@ class Metrics:
         self._routes: dict[tuple[str, int], tuple[Counter, Histogram]] = {}
         for status in (200, 429, 500, 503):
             self._route_series("/detect", status)
+        for wait, bound in product(get_args(Wait), get_args(Bound)):
+            self.dropped_connections.labels(wait, bound)
         for name, model in detector.models.items():
             info.labels(name, detector.versions[name], model.device).set(1)
 

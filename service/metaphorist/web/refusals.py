@@ -1,6 +1,7 @@
 """Every error code of the service, its status, and the one shape in which it is sent."""
 
 import json
+import random
 from collections.abc import Mapping
 
 from starlette.responses import Response
@@ -10,12 +11,12 @@ from metaphorist.errors import InputError
 CLIENT_LEFT = 499  # never sent: it marks such requests in logs and metrics
 
 CODES: dict[str, tuple[int, str]] = {
-    "invalid_http": (400, "The request is not valid HTTP/1.1."),
+    "invalid_http": (400, "The request is not valid HTTP/1.1, or its headers are too long."),
     "invalid_json": (400, "The body is not JSON."),
     "unauthorized": (401, "The API key is missing or wrong."),
     "not_found": (404, "There is no such route."),
     "method_not_allowed": (405, "The route does not take this method."),
-    "client_timeout": (408, "The body stopped arriving."),
+    "client_timeout": (408, "The request stopped arriving, or arrived too slowly."),
     "body_too_large": (413, "The body is over the limit."),
     "unsupported_encoding": (415, "The body is compressed."),
     "invalid_input": (422, "A field has the wrong type or value."),
@@ -28,7 +29,7 @@ CODES: dict[str, tuple[int, str]] = {
     "queue_full": (429, "The queue is full. Send the request again after Retry-After seconds."),
     "internal_error": (500, "This request failed. The server's log has its request id."),
     "shutting_down": (503, "The server is stopping. Send the request again."),
-    "worker_died": (503, "An inference worker has died. The server must be restarted."),
+    "worker_died": (503, "A worker has died, and the server is exiting. Try again later."),
 }
 
 
@@ -42,6 +43,10 @@ class Refusal(Exception):
         super().__init__(message or default_message)
         self.code = code
         self.headers = headers
+
+
+def new_request_id() -> str:
+    return random.randbytes(8).hex()
 
 
 def error_response(error: Refusal | InputError, request_id: str) -> Response:

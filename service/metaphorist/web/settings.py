@@ -51,7 +51,10 @@ class Settings(BaseSettings):
         4 * _MIB, ge=1, description="How much work the queue holds, in bytes of request."
     )
     client_timeout_s: float = Field(
-        60, gt=0, le=86_400, description="Drop a client that stops sending or reading for so long."
+        60, gt=0, le=86_400, description="Drop a client that keeps the server waiting so long."
+    )
+    min_bytes_per_s: int = Field(
+        4096, ge=1, description="The least rate at which a client must send and read."
     )
     shutdown_timeout_s: float = Field(
         600, ge=0, le=86_400, description="How long accepted requests may take after SIGTERM."

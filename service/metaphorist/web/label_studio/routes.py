@@ -15,14 +15,15 @@ from metaphorist.errors import InputError
 from metaphorist.reply import DocumentReply, Header
 from metaphorist.request import DetectRequest
 from metaphorist.web.label_studio.labeling_config import LabelingConfig
-from metaphorist.web.routes.schemas import errors
+from metaphorist.web.routes.schemas import BODY_ERRORS
+from metaphorist.web.transport.bodies import read_json
 from metaphorist.web.transport.exchange import Exchange
+from metaphorist.web.transport.scoring import Scoring
 
 _EXAMPLE_CONFIG = (
     '<View><Labels name="label" toName="text"><Label value="Metaphor"/></Labels>'
     '<Text name="text" value="$text"/></View>'
 )
-_ERRORS = errors(400, 401, 408, 413, 415, 422, 429, 500, 503)
 
 _Body = TypeVar("_Body", bound=BaseModel)
 
@@ -77,7 +78,7 @@ class Predictions(BaseModel):
 
 
 def create_router(detector: Detector) -> APIRouter:
-    router = APIRouter(tags=["Label Studio"])
+    router = APIRouter(prefix="/label-studio", tags=["Label Studio"])
 
     @router.get("/health", operation_id="label_studio_health")
     async def health() -> BackendStatus:
@@ -88,7 +89,7 @@ def create_router(detector: Detector) -> APIRouter:
         "/setup",
         operation_id="label_studio_setup",
         openapi_extra=_documented(SetupRequest),
-        responses=_ERRORS,
+        responses=BODY_ERRORS,
     )
     async def setup(request: Request) -> BackendVersion:
         """Check a project's labeling configuration, and give the version of its predictions."""
@@ -102,7 +103,7 @@ def create_router(detector: Detector) -> APIRouter:
         "/predict",
         operation_id="label_studio_predict",
         openapi_extra=_documented(PredictRequest),
-        responses=_ERRORS,
+        responses=BODY_ERRORS,
         response_model=Predictions,
     )
     async def predict(request: Request) -> Response:
@@ -110,7 +111,7 @@ def create_router(detector: Detector) -> APIRouter:
         body = await _read(request, PredictRequest)
         config = LabelingConfig.parse(body.label_config, field="label_config")
         texts = [_text_of(task, number, config) for number, task in enumerate(body.tasks)]
-        reply = await Exchange.of(request).detect(_detection(texts, config))
+        reply = await Scoring(Exchange.of(request), _detection(texts, config)).reply()
         version = _version(reply)
         results = [_prediction(document, version, config) for document in reply["documents"]]
         return Response(orjson.dumps({"results": results}), media_type="application/json")
@@ -119,7 +120,7 @@ def create_router(detector: Detector) -> APIRouter:
         "/webhook",
         operation_id="label_studio_webhook",
         openapi_extra=_documented(WebhookRequest),
-        responses=_ERRORS,
+        responses=BODY_ERRORS,
     )
     async def webhook(request: Request) -> BackendStatus:
         """Accept an event and ignore it: the service does not learn while it runs."""
@@ -135,7 +136,7 @@ def _documented(body: type[BaseModel]) -> dict[str, Any]:
 
 
 async def _read(request: Request, body: type[_Body]) -> _Body:
-    fields = await Exchange.of(request).read_json()
+    fields = await read_json(Exchange.of(request), lambda fields: fields)
     try:
         return body.model_validate(fields)
     except ValidationError as error:

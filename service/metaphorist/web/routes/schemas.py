@@ -62,3 +62,6 @@ def errors(*statuses: int) -> dict[int | str, dict[str, Any]]:
         seconds = {"description": "Seconds to wait.", "schema": {"type": "integer"}}
         responses[429]["headers"] = {"Retry-After": seconds}
     return responses
+
+
+BODY_ERRORS = errors(400, 401, 408, 413, 415, 422, 429, 500, 503)

@@ -1,22 +1,22 @@
 """The one middleware: it checks the key, turns exceptions into replies, and keeps the record."""
 
+import asyncio
 import time
 import traceback
-from collections.abc import Set
-from typing import Any
+from collections.abc import Awaitable, Callable, Mapping, Set
 
 from starlette.requests import ClientDisconnect
+from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from metaphorist.errors import InputError
 from metaphorist.web.logs import describe
 from metaphorist.web.refusals import CLIENT_LEFT, Refusal, error_response
-from metaphorist.web.state import ServerState
+from metaphorist.web.state import PROBE_ROUTES, ServerState
 from metaphorist.web.transport.exchange import Exchange
 from metaphorist.web.transport.guards import ApiKey
 
-PROBE_ROUTES = frozenset({"/health/live", "/health/ready", "/metrics", "/label-studio/health"})
-PAGE_ROUTES = frozenset({"/", "/static"})
+_PAGE_ROUTES = frozenset({"/", "/docs", "/fields.json", "/static"})
 _METHODS = frozenset({"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"})
 _PAGE_HEADERS = [
     (
@@ -32,33 +32,62 @@ _PAGE_HEADERS = [
 
 
 class Gateway:
-    def __init__(self, app: ASGIApp, *, state: ServerState, routes: Set[str]) -> None:
+    """`shortcuts` answer a method and path without the framework's layers, which take 0.05 ms."""
+
+    def __init__(
+        self,
+        app: ASGIApp,
+        *,
+        state: ServerState,
+        routes: Set[str],
+        shortcuts: Mapping[tuple[str, str], Callable[[Exchange], Awaitable[Response]]],
+    ) -> None:
         self._app = app
         self._state = state
         self._routes = routes
+        self._shortcuts = shortcuts
         key = state.settings.api_key
         self._key = ApiKey(key.get_secret_value()) if key else None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        started = time.perf_counter()
+        """Whatever the request is waiting for is cancelled when its connection is lost."""
         exchange = Exchange(scope, receive, send, self._state)
+        if task := asyncio.current_task():
+            exchange.connection.on_lost = task.cancel
+        try:
+            await self._answer(exchange, scope)
+            await exchange.linger()
+        except (asyncio.CancelledError, ClientDisconnect) as error:
+            if not exchange.connection.is_lost:
+                raise
+            _forget_frames(error)
+
+    async def _answer(self, exchange: Exchange, scope: Scope) -> None:
+        started = time.perf_counter()
+        method = scope["method"] if scope["method"] in _METHODS else "other"
         route = self._name_route(scope["path"])
-        if route in PAGE_ROUTES:
-            exchange.reply_headers += _PAGE_HEADERS
         status = None
         try:
-            if self._key and route not in PROBE_ROUTES and route not in PAGE_ROUTES:
+            if route in _PAGE_ROUTES:
+                exchange.reply_headers += _PAGE_HEADERS
+            elif self._key and route not in PROBE_ROUTES:
                 self._key.check(exchange.headers.get(b"authorization", b""))
-            # A copy, since the exchange refers to the server's scope and no cycle should form.
-            await self._app({**scope, "exchange": exchange}, exchange.receive, exchange.send)
+            if shortcut := self._shortcuts.get((method, route)):
+                response = await shortcut(exchange)
+                await response(scope, exchange.receive, exchange.send)
+            else:
+                # A copy, since the exchange refers to the server's scope and no cycle should form.
+                await self._app({**scope, "exchange": exchange}, exchange.receive, exchange.send)
         except Exception as error:
             exchange.release()
             status = await self._answer_error(error, exchange, scope)
         finally:
             exchange.release()
             status = status or (exchange.status if exchange.is_answered else None) or CLIENT_LEFT
-            self._record(exchange, scope["method"], route, status, time.perf_counter() - started)
-        await exchange.linger()
+            time_s = time.perf_counter() - started
+            self._state.record_request(
+                exchange.id, method, route, status, time_s, **exchange.log_fields
+            )
 
     def _name_route(self, path: str) -> str:
         """Never the path as sent, which is unbounded and may hold a user's text."""
@@ -81,24 +110,6 @@ class Gateway:
         if exchange.status is None:  # else the connection is cut, and the JSON left incomplete
             await response(scope, exchange.receive, exchange.send)
         return response.status_code
-
-    def _record(
-        self, exchange: Exchange, method: str, route: str, status: int, duration_s: float
-    ) -> None:
-        self._state.metrics.count_request(route, status, duration_s)
-        level = "info"
-        if status >= 500 and exchange.log_fields.get("code") != "shutting_down":
-            level = "error"
-        elif status == 200 and route in PROBE_ROUTES:
-            level = "debug"
-        fields: dict[str, Any] = {
-            "request_id": exchange.id,
-            "method": method if method in _METHODS else "other",
-            "route": route,
-            "status": status,
-            "duration_ms": round(duration_s * 1000, 2),
-        }
-        self._state.log.write(level, "request", **fields, **exchange.log_fields)
 
 
 def _forget_frames(error: BaseException) -> None:

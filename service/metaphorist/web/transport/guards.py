@@ -1,19 +1,13 @@
-"""What a request must pass before it costs anything: the key, the limits and room in the queue."""
+"""What a request must pass before it costs anything: the key and the limits."""
 
 import base64
 import hashlib
 import hmac
-import time
 
 from metaphorist.errors import InputError
 from metaphorist.request import DetectRequest
 from metaphorist.web.refusals import Refusal
 from metaphorist.web.settings import Settings
-
-_REQUEST_OVERHEAD_BYTES = 4096
-_REFUSALS_PER_S = 200
-_REFUSED_BYTES_PER_S = 50_000_000
-_MAX_REFUSAL_DELAY_S = 2
 
 
 class ApiKey:
@@ -39,53 +33,12 @@ class ApiKey:
             )
 
 
-class Admission:
-    """The queue's bound: the room that accepted requests take, from first byte in to last out.
-
-    For the event loop alone.
-    """
-
-    def __init__(self, capacity_bytes: int) -> None:
-        self.capacity_bytes = capacity_bytes
-        self.used_bytes = 0
-        self._room: dict[object, int] = {}
-        self._refusals_booked_until = 0.0
-
-    def __len__(self) -> int:
-        return len(self._room)
-
-    def check(self, holder: object, body_bytes: int) -> int:
-        """The room that such a body takes, or a refusal. An empty queue takes anything."""
-        # Capped, so that the largest request still leaves room for others.
-        room = min(body_bytes, self.capacity_bytes // 2) + _REQUEST_OVERHEAD_BYTES
-        taken_by_others = self.used_bytes - self._room.get(holder, 0)
-        if taken_by_others and taken_by_others + room > self.capacity_bytes:
-            raise Refusal("queue_full", headers={"Retry-After": "1"})
-        return room
-
-    def hold(self, holder: object, body_bytes: int) -> None:
-        room = self.check(holder, body_bytes)
-        self.used_bytes += room - self._room.get(holder, 0)
-        self._room[holder] = room
-
-    def release(self, holder: object) -> None:
-        self.used_bytes -= self._room.pop(holder, 0)
-
-    def refusal_delay_s(self, body_bytes: int) -> float:
-        """Zero until refusals run a second ahead of the rate at which they are cheap."""
-        now = time.monotonic()
-        cost_s = 1 / _REFUSALS_PER_S + body_bytes / _REFUSED_BYTES_PER_S
-        ahead_s = min(max(self._refusals_booked_until - now, 0) + cost_s, 1 + _MAX_REFUSAL_DELAY_S)
-        self._refusals_booked_until = now + ahead_s
-        return max(ahead_s - 1, 0)
-
-
-def check_body_size(body_bytes: int, settings: Settings) -> None:
-    if body_bytes > settings.max_body_bytes:
+def check_body_size(body_bytes: int, settings: Settings, setting: str) -> None:
+    if body_bytes > (limit := getattr(settings, setting)):
         raise Refusal(
             "body_too_large",
-            f"The body is over the limit of {settings.max_body_bytes} bytes. Split it into "
-            "several requests, or raise METAPHORIST_MAX_BODY_BYTES.",
+            f"The body is over the limit of {limit} bytes. Split it into several requests, or "
+            f"raise METAPHORIST_{setting.upper()}.",
         )
 
 

@@ -10,33 +10,34 @@ import signal
 import socket
 import sys
 import time
+from contextlib import suppress
+from functools import partial
 from types import FrameType
 
 import uvicorn
-from uvicorn.protocols.http.zttp_impl import ZttpProtocol
 
 from metaphorist.detector import Detector
 from metaphorist.errors import SetupError
 from metaphorist.web.app import create_app
-from metaphorist.web.refusals import Refusal, error_response
 from metaphorist.web.settings import Settings
 from metaphorist.web.state import ServerState
-from metaphorist.web.transport.exchange import new_request_id
+from metaphorist.web.transport.protocol import Connection
 
-_MAX_OPEN_FILES = 10_240
+_MAX_UNSENT_BYTES = 128 * 1024
+_TICKS_PER_SWEEP = 5  # uvicorn ticks ten times a second
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from malloc.h
 
 
-def serve(settings: Settings, detector: Detector) -> None:
-    """Serve until SIGTERM or SIGINT."""
+def serve(settings: Settings, detector: Detector) -> int:
+    """Serve until SIGTERM or SIGINT, or until a worker is lost for good. Gives the exit status."""
     state = ServerState(settings, detector)
     config = uvicorn.Config(
         create_app(state),
-        http=_Protocol,
+        http=partial(Connection, state=state),  # type: ignore[arg-type]
         ws="none",
         lifespan="off",
         log_config=None,
-        log_level=logging.ERROR,  # it warns of every h2c offer, which Java makes by default
+        log_level=logging.ERROR,
         access_log=False,
         proxy_headers=False,
         server_header=False,
@@ -44,7 +45,6 @@ def serve(settings: Settings, detector: Detector) -> None:
     )
     with _listen(settings) as listener, state.log.running():
         _tune_interpreter()
-        allow_many_connections()
         state.scheduler.start()
         host, port = listener.getsockname()[:2]
         url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
@@ -54,6 +54,7 @@ def serve(settings: Settings, detector: Detector) -> None:
         _Server(config, state).run([listener])
         state.scheduler.stop()
         state.log.write("info", "stopped")
+    return int(state.scheduler.has_died)
 
 
 def _listen(settings: Settings) -> socket.socket:
@@ -68,18 +69,10 @@ def _listen(settings: Settings) -> socket.socket:
             "Choose another --host or --port."
         ) from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    if hasattr(socket, "TCP_NOTSENT_LOWAT"):  # or the kernel hides megabytes of a reader's delay
+        with suppress(OSError):
+            listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NOTSENT_LOWAT, _MAX_UNSENT_BYTES)
     return listener
-
-
-def allow_many_connections() -> None:
-    """The usual 1,024 open files would run out just as the queue fills, and probes would fail."""
-    if sys.platform != "win32":
-        import resource
-
-        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-        wanted = _MAX_OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _MAX_OPEN_FILES)
-        if 0 <= soft < wanted:
-            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
 
 
 def _tune_interpreter() -> None:
@@ -93,18 +86,6 @@ def _tune_interpreter() -> None:
         mallopt(_M_TRIM_THRESHOLD, 4 * 1024 * 1024)
 
 
-class _Protocol(ZttpProtocol):
-    """Not httptools, which loses the body of a request that offers an upgrade to HTTP/2."""
-
-    def send_400_response(self, msg: str) -> None:
-        if not (self.cycle and self.cycle.response_started and self.cycle.more_body):
-            response = error_response(Refusal("invalid_http"), new_request_id())
-            headers = b"".join(b"%s: %s\r\n" % header for header in response.raw_headers)
-            head = b"HTTP/1.1 400 Bad Request\r\nconnection: close\r\n" + headers
-            self.transport.write(head + b"\r\n" + response.body)
-        self.transport.close()
-
-
 class _Server(uvicorn.Server):
     """Keeps listening while it drains, so that probes and scrapes are answered to the end."""
 
@@ -116,14 +97,23 @@ class _Server(uvicorn.Server):
         self.force_exit = self.should_exit and sig == signal.SIGINT
         self.should_exit = self._state.is_draining = True
 
+    async def on_tick(self, counter: int) -> bool:
+        if counter % _TICKS_PER_SWEEP == 0:
+            self._state.connections.sweep()
+        return await super().on_tick(counter) or self._state.scheduler.has_died
+
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         state = self._state
         state.log.write("info", "draining", requests=len(state.admission))
         deadline = time.monotonic() + state.settings.shutdown_timeout_s
         while len(state.admission) and time.monotonic() < deadline and not self.force_exit:
-            await asyncio.sleep(0.05)
+            if state.scheduler.has_died:
+                break
+            await asyncio.sleep(0.1)
+            state.connections.sweep()
         state.scheduler.fail_all("shutting_down")
         # What is left is for clients to read the ends of their replies.
         left_s = min(deadline - time.monotonic(), state.settings.client_timeout_s)
-        self.config.timeout_graceful_shutdown = max(math.ceil(left_s), 1)
+        has_died = state.scheduler.has_died
+        self.config.timeout_graceful_shutdown = 1 if has_died else max(math.ceil(left_s), 1)
         await super().shutdown(sockets)

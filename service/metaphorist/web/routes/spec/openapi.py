@@ -9,7 +9,7 @@ from fastapi import FastAPI
 from metaphorist.fields import FIELDS
 from metaphorist.request import DetectRequest
 from metaphorist.web.settings import Settings
-from metaphorist.web.transport.gateway import PROBE_ROUTES
+from metaphorist.web.state import PROBE_ROUTES
 
 _REQUESTS: dict[str, dict[str, Any]] = {
     "text": {"summary": "One document", "value": {"text": "He absorbed the costs."}},
@@ -97,15 +97,3 @@ def _describe_request(settings: Settings) -> dict[str, Any]:
         for given in inputs
     ]
     return schema
-
-
-if __name__ == "__main__":  # python -m metaphorist.web.routes.spec > openapi.yaml
-    import yaml
-
-    from metaphorist.detector import Detector
-    from metaphorist.web.app import create_app
-    from metaphorist.web.state import ServerState
-
-    defaults = Settings.model_construct()
-    described = describe_app(create_app(ServerState(defaults, Detector.load())), defaults)
-    print(yaml.safe_dump(described, sort_keys=False, width=100), end="")

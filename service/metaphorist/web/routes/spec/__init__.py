@@ -1,0 +1,1 @@
+"""The OpenAPI spec, and its page for people."""

@@ -1,0 +1,61 @@
+"""A request's body: read within its limit and the queue's room, and decoded."""
+
+import asyncio
+import json
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from starlette.requests import ClientDisconnect
+
+from metaphorist.web.refusals import Refusal
+from metaphorist.web.transport.admission import SHORT_BODY_BYTES
+from metaphorist.web.transport.exchange import Exchange
+from metaphorist.web.transport.guards import check_body_size
+
+_LONG_BODY_BYTES = 64 * 1024
+
+_Checked = TypeVar("_Checked")
+
+
+async def read_body(exchange: Exchange, *, limit: str = "max_body_bytes") -> bytes:
+    """`limit` names the setting that bounds its size."""
+    state = exchange.state
+    if exchange.headers.get(b"content-encoding", b"identity").lower() != b"identity":
+        raise Refusal("unsupported_encoding", "Send the body without a Content-Encoding.")
+    check_body_size(exchange.declared_bytes, state.settings, limit)
+    state.check_ready()
+    state.admission.enter(exchange, exchange.declared_bytes)
+    body = bytearray()
+    while exchange.has_more_body:
+        message = await exchange.receive()
+        if message["type"] == "http.disconnect":
+            raise ClientDisconnect
+        body += message["body"]
+        check_body_size(len(body), state.settings, limit)
+        # Until it is whole, a short body takes no room: stalled ones would use up their share.
+        if len(body) > SHORT_BODY_BYTES or not exchange.has_more_body:
+            state.admission.hold(exchange, len(body))
+    exchange.log_fields["body_bytes"] = len(body)
+    return bytes(body)
+
+
+async def read_json(exchange: Exchange, check: Callable[[Any], _Checked]) -> _Checked:
+    body = await read_body(exchange)
+    if len(body) < _LONG_BODY_BYTES:
+        return check(_decode(body))
+    return await asyncio.to_thread(lambda: check(_decode(body)))
+
+
+def _decode(body: bytes) -> Any:
+    # Not orjson: this takes a byte order mark, and leaves a lone surrogate to be named by field.
+    try:
+        return json.loads(body)
+    except json.JSONDecodeError as error:
+        cause = f"{error.msg.removesuffix(' at')} at line {error.lineno}, column {error.colno}"
+    except UnicodeDecodeError as error:
+        cause = f"byte {error.start} is not UTF-8"
+    except RecursionError:
+        cause = "it is nested too deeply"
+    except ValueError:
+        cause = "a number has too many digits"
+    raise Refusal("invalid_json", f'The body is not JSON such as {{"text": "..."}}: {cause}.')

@@ -1,0 +1,71 @@
+"""A request's way through the workers, and its reply's way back."""
+
+from collections.abc import AsyncIterator
+from typing import cast
+
+import orjson
+from starlette.responses import Response, StreamingResponse
+
+from metaphorist.reply import Reply
+from metaphorist.request import DetectRequest
+from metaphorist.web.transport.admission import SHORT_BODY_BYTES
+from metaphorist.web.transport.exchange import Exchange
+from metaphorist.web.transport.guards import check_counts, check_held_reply_size
+from metaphorist.web.workers.job import Chunk, Job
+
+_MAX_WHOLE_REPLY_BYTES = 256 * 1024
+
+
+class Scoring:
+    """Submits its request when made. The work is dropped when the exchange is released."""
+
+    def __init__(self, exchange: Exchange, request: DetectRequest) -> None:
+        self._exchange = exchange
+        self._state = state = exchange.state
+        check_counts(request, state.settings)
+        is_short = exchange.log_fields["body_bytes"] <= SHORT_BODY_BYTES
+        self._job = job = Job(request, state.detector.header(request), is_short=is_short)
+        exchange.log_fields.update(model=job.model, words=0)
+        exchange.on_release = lambda: state.scheduler.drop(job)
+        state.scheduler.submit(job)
+
+    async def reply(self) -> Reply:
+        """The whole reply, for a route that makes something else of it."""
+        content = bytearray()
+        async for chunk in self._stream():
+            content += chunk
+            check_held_reply_size(len(content), self._state.settings)
+        return cast(Reply, orjson.loads(content))
+
+    async def response(self) -> Response:
+        """A long reply is some 30 times its request, and so leaves as it is made."""
+        content = b""
+        while len(content) <= _MAX_WHOLE_REPLY_BYTES:
+            chunk = await self._next_chunk()
+            content += chunk.content
+            if chunk.is_last:
+                self._exchange.release()  # a client that does not read it keeps no place
+                return Response(content, media_type="application/json")
+        return StreamingResponse(self._stream(content), media_type="application/json")
+
+    async def _stream(self, start: bytes = b"") -> AsyncIterator[bytes]:
+        yield start
+        del start
+        is_last = False
+        while not is_last:
+            chunk = await self._next_chunk()
+            is_last = chunk.is_last
+            yield chunk.content
+
+    async def _next_chunk(self) -> Chunk:
+        job = self._job
+        chunk = await job.chunks.get()
+        if isinstance(chunk, Exception):
+            raise chunk
+        if not chunk.is_last:
+            self._state.scheduler.acknowledge(job, chunk)
+        self._state.metrics.count_words(
+            job.model, n_words=chunk.n_words, n_metaphors=chunk.n_metaphors
+        )
+        self._exchange.log_fields["words"] += chunk.n_words
+        return chunk
