@@ -22,7 +22,7 @@ _MIN_PREFIXED_LETTERS = 4
 # Affixes that keep a word's image, each with the part of speech that it is put on.
 _SUFFIXES = {
     **dict.fromkeys(("ing", "ed"), "VERB"),
-    **dict.fromkeys(("ly", "ness"), "ADJ"),
+    **dict.fromkeys(("ly", "ness", "er", "est"), "ADJ"),
     **dict.fromkeys(("less", "ful", "like", "ish"), "NOUN"),
 }
 _PREFIXES = ("un", "re", "over", "under", "out", "mis")
@@ -79,6 +79,7 @@ class Builder:
         for british, american in _BRITISH:
             if word.endswith(british) and len(word) > len(british) + 2:
                 yield word.removesuffix(british) + american, ANY_POS
+        yield from self._wordnet.irregular_forms.get(word, ())
         yield from self._without_suffix(word)
         relatives = [r for r in self._wordnet.relatives.get(word, ()) if r[0][:3] == word[:3]]
         labelled = [r for r in relatives if self._sources.get((r[0], ANY_POS)) == "labelled"]

@@ -28,6 +28,7 @@ class WordNet:
         self.senses: dict[tuple[str, str], list[SynsetId]] = {}
         self.synsets: dict[SynsetId, Synset] = {}
         self.relatives: dict[str, set[tuple[str, str]]] = defaultdict(set)
+        self.irregular_forms: dict[str, list[tuple[str, str]]] = defaultdict(list)
         links: list[tuple[str, SynsetId, int]] = []
         for pos, name in _FILES.items():
             for line in _lines(folder / f"index.{name}"):
@@ -35,6 +36,9 @@ class WordNet:
                 self.senses[word, pos] = [(pos, offset) for offset in rest[-int(count) :]]
             for line in _lines(folder / f"data.{name}"):
                 links += self._add_synset(pos, line)
+        for line in _lines(folder / "verb.exc"):
+            form, verb, *_ = line.split()
+            self.irregular_forms[form].append((verb, "VERB"))
         for word, target, place in links:
             self.relatives[word].add((self.synsets[target].words[place], target[0]))
 
