@@ -65,11 +65,28 @@ def test_only_what_is_missing_or_changed_is_redone(rewritten, write, tmp_path):
     assert rewritten("--metadata", write("meta.csv", "file,year\nc,1990\n")) == ["b", "c"]
 
 
+def test_a_run_that_reads_nothing_leaves_no_folder(detect, tmp_path):
+    assert detect("absent.txt", "--output", "out").status == 2
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize("name", ["x" * 251, "é" * 125, "d" * 255 + "/" + "x" * 251])
+def test_the_longest_file_names_are_done_like_any_other(detect, write, contents, name):
+    write(f"in/{name}.txt", "Go.")
+    write(f"in/{name[:-1]}y.txt", "Stop.")
+    flags = ("in", "--output", "out", "--format", "csv", "--model", "bilstm-crf")
+    assert detect(*flags).status == 0
+    results = [json.loads(data) for file, data in contents("out").items() if file.endswith("jsonl")]
+    assert {document["id"] for document in results} == {name, f"{name[:-1]}y"}
+    assert sum(file.endswith(".tokens.csv") for file in contents("out")) == 2
+    assert "100% of the text" in detect(*flags).err
+
+
 @pytest.mark.parametrize(
-    "flags", [("--threshold", "0.99"), ("--model", "bilstm-crf"), ("--line-per-sentence",)]
+    "flags", [("--threshold", "0"), ("--model", "bilstm-crf"), ("--line-per-sentence",)]
 )
 def test_another_model_or_setting_is_redone(rewritten, write, flags):
-    write("in/a.txt", "Hope died.")
+    write("in/a.txt", "Hope died\nand fell.")
     assert (rewritten(), rewritten(*flags), rewritten(*flags)) == (["a"], ["a"], [])
 
 
@@ -78,7 +95,7 @@ def test_the_folder_records_the_model_and_settings(detect, write, contents, dete
     record = json.loads(contents("out")["run.json"])
     assert outcome.status == 1
     assert record["model_version"] == detector.versions["mrbert"]
-    assert (record["format_version"], record["threshold"], record["complete"]) == (1, 0.7, True)
+    assert (record["format_version"], record["threshold"], record["complete"]) == (2, 0.7, True)
     assert list(record["failures"]) == ["absent.txt"]
     assert contents("out")["a.jsonl"].decode() == detect("a.txt", "--threshold", "0.7").out
 

@@ -6,20 +6,24 @@ import os
 import re
 import sqlite3
 import sys
+from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
 from typing import get_args
 
 from metaphorist.corpus.run.corpus import Corpus
-from metaphorist.corpus.run.job import Score, progress_bar, write_stream
+from metaphorist.corpus.run.extractions import Extractions
+from metaphorist.corpus.run.folder import OutputFolder
 from metaphorist.corpus.run.metadata import join_metadata
 from metaphorist.corpus.run.readers import Reader
 from metaphorist.corpus.run.results import RunRecord, write_folder
 from metaphorist.corpus.run.scoring import Scorer, seldom_collecting
 from metaphorist.corpus.run.scratch import scratch_folder
-from metaphorist.corpus.run.sources import find_sources
+from metaphorist.corpus.run.sources import Search, find_sources
+from metaphorist.corpus.run.stream import Score, progress_bar, write_stream
 from metaphorist.corpus.run.writers import WRITERS, Writer
 from metaphorist.detector import SHIPPED_MODELS, Detector
+from metaphorist.domains.lexicon import Lexicon
 from metaphorist.errors import InputError, SetupError
 from metaphorist.formats.columns import find_column, list_columns
 from metaphorist.formats.opening import DEFAULT_ENCODING
@@ -100,30 +104,49 @@ def run(arguments: argparse.Namespace) -> int:
         metadata=arguments.metadata and arguments.metadata.name,
     )
     try:
-        with scratch_folder() as scratch, seldom_collecting():
-            corpus = _open_corpus(arguments, scratch)
+        with ExitStack() as stack:
+            scratch = stack.enter_context(scratch_folder())
+            stack.enter_context(seldom_collecting())
+            search, folder = _find_inputs(arguments, scratch), None
+            if arguments.output:
+                folder = stack.enter_context(closing(OutputFolder(arguments.output, tell=_tell)))
+                search.sources = folder.name_apart(search.sources)
+            corpus = _open_corpus(arguments, search, folder.bookkeeping if folder else scratch)
             if corpus.inputs:
-                _write(arguments, corpus, detector, settings)
+                _write(arguments, corpus, folder, detector, settings)
     except BrokenPipeError:  # as in `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except (OSError, sqlite3.DatabaseError) as error:
         raise SetupError(f"Cannot write to {arguments.output or 'the output'}: {error}") from error
-    if corpus.failures and corpus.inputs:
-        _tell(f"{len(corpus.failures)} of the inputs could not be read: see above.")
-    return (1 if corpus.inputs else 2) if corpus.failures else 0
+    return _exit_status(corpus)
 
 
-def _open_corpus(arguments: argparse.Namespace, scratch: Path) -> Corpus:
+def _exit_status(corpus: Corpus) -> int:
+    if not corpus.inputs:
+        return 2
+    if corpus.failures:
+        _tell(f"{len(corpus.failures):,} of the inputs could not be read: see above.")
+    if corpus.records_left_out:
+        _tell(f"{corpus.records_left_out:,} of the records could not be read: see above.")
+    return 1 if corpus.failures or corpus.records_left_out else 0
+
+
+def _find_inputs(arguments: argparse.Namespace, scratch: Path) -> Search:
     inputs, output = arguments.inputs or ["-"], arguments.output
     if output and any(Path(given).resolve() == output.resolve() for given in inputs):
         raise InputError(f"{output} is an input. Choose another folder with --output.")
-    search = find_sources(
-        inputs,
-        input_format=arguments.input_format,
-        ignored=[path for path in (output, arguments.metadata) if path],
-        scratch=scratch,
+    ignored = [output, *_other_inputs(arguments)] if output else _other_inputs(arguments)
+    return find_sources(
+        inputs, input_format=arguments.input_format, ignored=ignored, scratch=scratch
     )
+
+
+def _other_inputs(arguments: argparse.Namespace) -> list[Path]:
+    return [path for path in (arguments.metadata,) if path]
+
+
+def _open_corpus(arguments: argparse.Namespace, search: Search, store: Path) -> Corpus:
     metadata = None
     if arguments.metadata and search.sources:
         metadata = join_metadata(arguments.metadata, search.sources, encoding=arguments.encoding)
@@ -135,7 +158,11 @@ def _open_corpus(arguments: argparse.Namespace, scratch: Path) -> Corpus:
         exclude=tuple(arguments.exclude or ()),
     )
     corpus = Corpus(
-        search, reader, metadata=metadata, line_per_sentence=arguments.line_per_sentence
+        search,
+        reader,
+        Extractions(store / "extracted"),
+        metadata=metadata,
+        line_per_sentence=arguments.line_per_sentence,
     )
     for message in (*corpus.warnings, *map(": ".join, corpus.failures.items())):
         _tell(message)
@@ -143,7 +170,11 @@ def _open_corpus(arguments: argparse.Namespace, scratch: Path) -> Corpus:
 
 
 def _write(
-    arguments: argparse.Namespace, corpus: Corpus, detector: Detector, settings: RunRecord
+    arguments: argparse.Namespace,
+    corpus: Corpus,
+    folder: OutputFolder | None,
+    detector: Detector,
+    settings: RunRecord,
 ) -> None:
     def scoring(writers: list[Writer]) -> Score:
         scorer = Scorer(
@@ -164,14 +195,16 @@ def _write(
         )
         return partial(score_on_cluster, arguments.ray, worker, scorer)
 
-    if arguments.output:
+    if folder:
         write_folder(
             corpus,
-            arguments.output,
+            folder,
             scoring,
             settings,
             output_format=arguments.format or "jsonl",
             group_by=_choose_grouping(arguments, corpus),
+            lexicon=Lexicon.load(),
+            other_inputs=_other_inputs(arguments),
             tell=_tell,
         )
         return

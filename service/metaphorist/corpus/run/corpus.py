@@ -2,76 +2,81 @@
 
 import hashlib
 from array import array
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import islice
+from typing import Any
 
 import orjson
 
 from metaphorist.corpus.run.carried import MAX_REPEATED_ROW_CHARACTERS
+from metaphorist.corpus.run.extractions import Extractions
 from metaphorist.corpus.run.ids import Repeats
 from metaphorist.corpus.run.passages import Passage, cut_long
-from metaphorist.corpus.run.readers import Reader, Warn
+from metaphorist.corpus.run.readers import Reader
 from metaphorist.corpus.run.sources import Search, Source
 from metaphorist.errors import InputError
-from metaphorist.formats.tables import column_key
+from metaphorist.formats.columns import column_key
+from metaphorist.formats.documents import Document, Notes
+from metaphorist.formats.registry import choose_format, read_documents
+from metaphorist.formats.sandbox import Sandbox
 
 
 @dataclass(frozen=True)
 class Input:
-    """A readable file. `checksum` covers its documents as read: ids, columns and text."""
+    """A readable file, whose `source.format` is settled.
+
+    `text_checksum` covers what the model reads, and `details_checksum` the ids and columns.
+    """
 
     source: Source
-    checksum: str
+    is_extracted: bool
+    text_checksum: str
+    details_checksum: str
     characters: int
     stamp: tuple[int, int]
 
 
 class Corpus:
-    """`inputs` can be read, and `failures` give the cause for each that cannot, by label."""
+    """`inputs` can be read, and `failures` give the cause for each that cannot, by label.
+
+    `records_left_out` counts the bad records of readable files, which `warnings` describe.
+    """
 
     def __init__(
         self,
         search: Search,
         reader: Reader,
+        extractions: Extractions,
         *,
-        metadata: Mapping[str, dict[str, str]] | None,
+        metadata: Mapping[str, dict[str, Any]] | None,
         line_per_sentence: bool,
     ) -> None:
-        self._reader = reader
-        self._metadata = metadata or {}
+        self._reader, self._extractions = reader, extractions
+        self._metadata = metadata
         self._line_per_sentence = line_per_sentence
-        self._by_key: dict[str, str] = {}
-        self._spellings: dict[str, str] = {}
+        self._spellings = _Spellings()
+        self._hashed_ids: list[array[int]] = []
+        self._columns: dict[str, object] = {}
         self.inputs: list[Input] = []
         self.failures = dict(search.failures)
         self.warnings: list[str] = []
-        columns: dict[str, object] = {}
-        hashed_ids = []
-        for source in search.sources:
-            warnings: list[str] = []
-            own_columns: dict[str, object] = {}
-            ids = array("q")
-            try:
-                self.inputs.append(self._survey(source, own_columns, ids, warnings.append))
-            except InputError as error:
-                self.failures[source.label] = str(error)
-                continue
-            if metadata is not None and source.name not in metadata:
-                warnings.append("The metadata has no row for it.")
-            columns |= own_columns
-            hashed_ids.append(ids)
-            self.warnings += [f"{source.label}: {warning}" for warning in warnings]
+        self.records_left_out = 0
+        with Sandbox() as sandbox:
+            for source in search.sources:
+                try:
+                    self._survey(source, sandbox)
+                except InputError as error:
+                    self.failures[source.label] = str(error)
         if search.skipped:
             self.warnings.append(
-                f"Skipped for their suffixes: {', '.join(search.skipped[:5])} "
+                f"Skipped as not text: {', '.join(search.skipped[:5])} "
                 f"({len(search.skipped):,} in all). --input-format reads every file."
             )
-        self._repeats = Repeats(hashed_ids)
-        self.warnings += self._repeats.warnings(
-            [item.source.label for item in self.inputs], self._id_at
-        )
-        self.columns = list(columns)
+        self._repeats = Repeats(self._hashed_ids)
+        self._hashed_ids.clear()
+        self.warnings += self._repeats.warnings([i.source.label for i in self.inputs], self._id_at)
+        self.columns = list(self._columns)
         self.characters = sum(item.characters for item in self.inputs)
 
     def is_repeated(self, document_id: str) -> bool:
@@ -80,55 +85,100 @@ class Corpus:
 
     def passages(self, item: Input) -> Iterator[Passage]:
         """Cut in the same places on every run."""
-        source = item.source
         try:
-            passages = self._read(source, lambda _: None)
-            yield from cut_long(passages, line_per_sentence=self._line_per_sentence)
-            if _stamp(source) != item.stamp:
+            yield from cut_long(self._read_again(item), line_per_sentence=self._line_per_sentence)
+            if _stamp(item.source) != item.stamp:
                 raise InputError("It changed while it was read. Run the command again.")
         except InputError as error:
-            raise InputError(f"{source.label}: {error}") from error
+            raise InputError(f"{item.source.label}: {error}") from error
+
+    def _survey(self, source: Source, sandbox: Sandbox) -> None:
+        stamp, file = _stamp(source), self._reader.file(source)
+        chosen = choose_format(file, self._reader.options(source))
+        source = replace(source, format=chosen.name)
+        options, notes = self._reader.options(source), Notes()
+        documents: Iterable[Document]
+        if chosen.is_extracted:
+            documents, notes = self._extractions.update(source.path, file, options, sandbox)
+        else:
+            documents = read_documents(file, options, notes)
+        survey = _Survey(self._passages_of(source, documents))
+        checksums = survey.texts.hexdigest(), survey.details.hexdigest()
+        self.inputs.append(Input(source, chosen.is_extracted, *checksums, survey.characters, stamp))
+        self._columns |= survey.columns
+        self._hashed_ids.append(survey.hashed_ids)
+        self.records_left_out += notes.n_skipped
+        warnings = [*notes.skipped, *notes.warnings]
+        if not survey.characters:
+            warnings.append("It holds no text.")
+        if self._metadata is not None and source.name not in self._metadata:
+            warnings.append("The metadata has no row for it.")
+        self.warnings += [f"{source.label}: {warning}" for warning in warnings]
+
+    def _read_again(self, item: Input) -> Iterator[Passage]:
+        source = item.source
+        if item.is_extracted:
+            passages = self._passages_of(source, self._extractions.documents(source.name))
+            return (replace(passage, extracted=passage.text) for passage in passages)
+        file, options = self._reader.file(source), self._reader.options(source)
+        return self._passages_of(source, read_documents(file, options, Notes()))
+
+    def _passages_of(self, source: Source, documents: Iterable[Document]) -> Iterator[Passage]:
+        joined = self._spellings.apply((self._metadata or {}).get(source.name, {}))
+        for passage in self._reader.passages(documents):
+            columns = self._spellings.apply(passage.columns)
+            if joined:  # a document's own value comes before its file's
+                columns = columns | {
+                    name: value for name, value in joined.items() if columns.get(name) in (None, "")
+                }
+            yield passage if columns is passage.columns else replace(passage, columns=columns)
 
     def _id_at(self, file: int, document: int) -> str:
-        passages = self._read(self.inputs[file].source, lambda _: None)
-        return next(islice((p.id for p in passages if p.is_last), document, None), "")
+        ids = (passage.id for passage in self._read_again(self.inputs[file]) if passage.is_last)
+        return next(islice(ids, document, None), "")
 
-    def _survey(
-        self, source: Source, columns: dict[str, object], ids: "array[int]", warn: Warn
-    ) -> Input:
-        stamp, checksum, characters = _stamp(source), hashlib.sha256(), 0
-        for passage in self._read(source, warn):
-            lines = [(block.comments, block.rows) for block in passage.blocks or ()]
-            checksum.update(orjson.dumps((passage.id, passage.columns, passage.text, lines)))
-            characters += len(passage.text)
-            columns |= passage.columns
-            if passage.is_last:
-                ids.append(hash(passage.id))
+
+class _Survey:
+    """What one reading of a file's passages shows."""
+
+    def __init__(self, passages: Iterable[Passage]) -> None:
+        self.texts, self.details = hashlib.sha256(), hashlib.sha256()
+        self.characters = 0
+        self.columns: dict[str, object] = {}
+        self.hashed_ids = array("q")
+        for passage in passages:
             if len(passage.id) > MAX_REPEATED_ROW_CHARACTERS:
                 raise InputError(
                     f"An id has {len(passage.id):,} characters, and the most is "
                     f"{MAX_REPEATED_ROW_CHARACTERS:,}. Choose another column with --id-column."
                 )
-        if not characters:
-            warn("It holds no text.")
-        return Input(source, checksum.hexdigest(), characters, stamp)
+            lines = [(b.comments, b.rows) for b in passage.blocks] if passage.blocks else None
+            self.texts.update(orjson.dumps((passage.text, lines)))
+            self.details.update(orjson.dumps((passage.id, passage.columns)))
+            self.characters += len(passage.text)
+            self.columns |= passage.columns
+            if passage.is_last:
+                self.hashed_ids.append(hash(passage.id))
 
-    def _read(self, source: Source, warn: Warn) -> Iterator[Passage]:
-        joined = self._respelled(self._metadata.get(source.name, {}))
-        for passage in self._reader.read(source, warn):
-            columns = self._respelled(passage.columns)
-            if joined:  # a document's own value comes before its file's
-                columns |= {k: v for k, v in joined.items() if columns.get(k) in (None, "")}
-            yield passage if columns == passage.columns else replace(passage, columns=columns)
 
-    def _respelled(self, columns: Mapping[str, object]) -> dict[str, object]:
-        """`Year` in one file and `year` in another are one column, spelled as first seen."""
+class _Spellings:
+    """`Year` in one file and `year` in another are one column, spelled as first seen."""
+
+    def __init__(self) -> None:
+        self._by_key: dict[str, str] = {}
+        self._firsts: set[str] = set()
+        self._by_name: dict[str, str] = {}
+
+    def apply(self, columns: dict[str, object]) -> dict[str, object]:
+        """`columns` itself, if no name changes or if two of its own would become one."""
+        if self._firsts.issuperset(columns):
+            return columns
         for name in columns:
-            if name not in self._spellings:
-                first = self._by_key.setdefault(column_key(name), name)
-                self._spellings[name] = first
-        respelled = {self._spellings[name]: value for name, value in columns.items()}
-        return respelled if len(respelled) == len(columns) else dict(columns)
+            if name not in self._by_name:
+                self._by_name[name] = self._by_key.setdefault(column_key(name), name)
+                self._firsts.add(self._by_name[name])
+        respelled = {self._by_name[name]: value for name, value in columns.items()}
+        return respelled if len(respelled) == len(columns) else columns
 
 
 def _stamp(source: Source) -> tuple[int, int]:

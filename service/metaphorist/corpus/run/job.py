@@ -1,200 +1,154 @@
-"""Scoring a corpus into a stream, or into a folder so that a killed run can be taken up again."""
+"""Writing each input's files into a folder, so that a killed run can be taken up again."""
 
 import codecs
-import hashlib
-import io
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack
-from itertools import chain, islice
-from pathlib import Path
-from typing import BinaryIO, NoReturn
+from contextlib import ExitStack, closing
+from itertools import islice
 
-import orjson
-from tqdm import tqdm
-
-from metaphorist.corpus.run.corpus import Corpus, Input
+from metaphorist.corpus.run.corpus import Corpus
+from metaphorist.corpus.run.drafts import Checksum, Draft
 from metaphorist.corpus.run.folder import OutputFolder
-from metaphorist.corpus.run.ledger import Progress
+from metaphorist.corpus.run.ledger import Attempt, Extent
 from metaphorist.corpus.run.passages import Passage
+from metaphorist.corpus.run.plan import Task
+from metaphorist.corpus.run.rewriting import rewrite
 from metaphorist.corpus.run.scoring import Result
-from metaphorist.corpus.run.writers import Writer
+from metaphorist.corpus.run.stream import Score, with_closings
+from metaphorist.corpus.run.writers import JsonLines, Writer
+from metaphorist.domains.lexicon import Lexicon
 from metaphorist.tally import Tally
 
-Score = Callable[[Iterable[Passage]], Iterator[Result]]
-
 _CHECKPOINT_S = 1.0
-# Each call of the system hands the GIL to a scoring thread, so we write seldom.
-_FLUSH_S = 0.1
-_BUFFER_BYTES = 120_000
-
-
-def progress_bar(corpus: Corpus, *, done: int = 0, is_hidden: bool = False) -> "tqdm[NoReturn]":
-    """On standard error if that is a terminal, for a run of more than a second."""
-    return tqdm(
-        total=corpus.characters,
-        initial=done,
-        unit=" characters",
-        unit_scale=True,
-        smoothing=0.05,
-        delay=1,
-        disable=is_hidden or None,
-    )
-
-
-def write_stream(
-    corpus: Corpus, score: Score, writer: Writer, stream: BinaryIO, *, bar: "tqdm[NoReturn]"
-) -> None:
-    stream.write(writer.header)
-    tally, waiting, written_at = Tally(), io.BytesIO(), time.monotonic()
-    for result in score(chain.from_iterable(map(corpus.passages, corpus.inputs))):
-        tally = _write(result, tally, [writer], [waiting])
-        bar.update(result.characters)
-        if time.monotonic() - written_at > _FLUSH_S:
-            stream.write(waiting.getbuffer())
-            stream.flush()
-            waiting, written_at = io.BytesIO(), time.monotonic()
-    stream.write(waiting.getbuffer())
-    stream.flush()
 
 
 class FolderRun:
-    """Brings the folder's file of each writer for each input up to date.
+    """Results are appended to drafts, whose checksums the ledger records every second.
 
-    Results are appended to drafts, whose sizes the ledger records every second. What a kill
-    leaves past those sizes is cut off by the next run.
+    An input's earlier files stay until its new ones are whole. `writers` begin with JSON Lines.
     """
 
     def __init__(
-        self,
-        corpus: Corpus,
-        folder: OutputFolder,
-        writers: Sequence[Writer],
-        settings: Sequence[object],
+        self, corpus: Corpus, folder: OutputFolder, writers: Sequence[Writer], lexicon: Lexicon
     ) -> None:
-        """`settings` hold whatever changes the results, other than the documents."""
-        self._corpus, self._folder, self._writers = corpus, folder, writers
-        self._earlier = folder.ledger.progress()
-        self._finished: list[str] = []
-        self._checkpoint_at = time.monotonic()
-        self.pending: list[tuple[Input, Progress]] = []
-        self.characters_done = 0
-        for item in corpus.inputs:
-            key = hashlib.sha256(orjson.dumps((item.checksum, settings))).hexdigest()
-            progress = self._earlier.get(item.source.name)
-            if progress is None or progress.key != key or not self._is_intact(item, progress):
-                progress = Progress(key=key, sizes={writer.suffix: 0 for writer in writers})
-            self.characters_done += progress.characters
-            if not progress.is_finished:
-                self.pending.append((item, progress))
+        self._corpus, self._folder, self._writers, self._lexicon = corpus, folder, writers, lexicon
+        self._whole_drafts: dict[str, Checksum] = {}
+        self._checkpoint_due = time.monotonic() + _CHECKPOINT_S
 
-    @property
-    def files(self) -> list[str]:
-        return [i.source.name + w.suffix for i in self._corpus.inputs for w in self._writers]
-
-    @property
-    def leftovers(self) -> list[str]:
-        """Results of earlier runs whose inputs are not among this run's."""
-        names = {item.source.name for item in self._corpus.inputs}
-        files = (n + s for n, old in self._earlier.items() if n not in names for s in old.sizes)
-        return [file for file in files if self._folder.path(file).exists()]
-
-    def run(self, score: Score, *, bar: "tqdm[NoReturn]") -> None:
-        owners: deque[int] = deque()  # for each passage in flight, its place in `pending`
-
-        def passages() -> Iterator[Passage]:
-            for place, (item, progress) in enumerate(self.pending):
-                for passage in islice(self._corpus.passages(item), progress.passages, None):
-                    owners.append(place)
-                    yield passage
-
-        results = score(passages())
-        upcoming = next(results, None)
-
-        def results_of(place: int) -> Iterator[Result]:
-            nonlocal upcoming
-            while upcoming is not None and owners[0] == place:
-                owners.popleft()
-                bar.update(upcoming.characters)
-                yield upcoming
-                upcoming = next(results, None)
-
-        for place, (item, progress) in enumerate(self.pending):
-            self._write_input(item.source.name, progress, results_of(place))
+    def run(
+        self, tasks: Sequence[Task], score: Score, *, on_scored: Callable[[int], object]
+    ) -> Iterator[tuple[str, bytes]]:
+        """Does the tasks as it is read, and gives each passage's input and digest, in order."""
+        scores = _Scores(self._corpus, [task for task in tasks if task.needs_model], score)
+        for task in tasks:
+            name = task.attempt.name
+            for digest in self._folder.ledger.stored_digests(task.attempt):
+                yield name, digest
+            if task.attempt.is_finished:
+                continue
+            results = scores.of(task, on_scored) if task.needs_model else self._rewritten(task)
+            for digest in self._write(task.attempt, results):
+                yield name, digest
+            self._finish(task)
         self._checkpoint()
 
-    def _is_intact(self, item: Input, progress: Progress) -> bool:
-        for suffix, size in progress.sizes.items():
-            file = item.source.name + suffix
-            if progress.is_finished and _size(self._folder.draft(file)) == size:
-                self._folder.publish(file)  # the kill came between the record and the renaming
-            if progress.is_finished and _size(self._folder.path(file)) != size:
-                return False
-            if not progress.is_finished and _size(self._folder.draft(file)) < size:
-                return False
-        return True
+    def _rewritten(self, task: Task) -> Iterator[Result]:
+        assert task.earlier
+        extents = self._folder.ledger.extents(task.earlier)
+        return rewrite(
+            self._folder.path(task.attempt.name + JsonLines.suffix),
+            zip(self._corpus.passages(task.item), extents, strict=True),
+            skip=task.attempt.passages,
+            writers=self._writers,
+            lexicon=self._lexicon,
+        )
 
-    def _write_input(self, name: str, progress: Progress, results: Iterable[Result]) -> None:
-        folder, ledger = self._folder, self._folder.ledger
-        if not progress.passages and name in self._earlier:
-            for suffix in self._earlier[name].sizes:
-                folder.path(name + suffix).unlink(missing_ok=True)
-            ledger.forget(name)
-        tally, digests = Tally(*progress.tally), list[bytes]()
-        with ExitStack() as stack:
-            drafts = [stack.enter_context(self._open(name, w, progress)) for w in self._writers]
-
-            def record() -> None:
-                for writer, draft in zip(self._writers, drafts, strict=True):
-                    draft.flush()
-                    progress.sizes[writer.suffix] = draft.tell()
-                progress.tally = tally
-                ledger.record(name, progress, digests)
-                digests.clear()
-
+    def _write(self, attempt: Attempt, results: Iterable[Result]) -> Iterator[bytes]:
+        with closing(_InputFiles(attempt, self._folder, self._writers)) as files:
             for result in results:
-                tally = _write(result, tally, self._writers, drafts)
-                digests.append(result.digest)
-                progress.passages += 1
-                progress.characters += result.characters
-                if time.monotonic() - self._checkpoint_at > _CHECKPOINT_S:
-                    record()
+                files.add(result)
+                if time.monotonic() > self._checkpoint_due:
+                    files.record()
                     self._checkpoint()
-            progress.is_finished = True
-            record()
-        self._finished += [name + writer.suffix for writer in self._writers]
+                yield result.digest
+            files.record()
+
+    def _finish(self, task: Task) -> None:
+        attempt, earlier = task.attempt, task.earlier
+        if earlier and task.displaces_another:
+            for suffix in earlier.checksums:
+                self._folder.keep(earlier.name + suffix, because="is from an earlier run's input")
+        if earlier:
+            self._folder.ledger.forget(earlier)
+        attempt.is_finished = True
+        self._folder.ledger.record(attempt)
+        self._whole_drafts |= {attempt.name + s: c for s, c in attempt.checksums.items()}
 
     def _checkpoint(self) -> None:
         """A file that can be seen is on record, and so is never scored again."""
         self._folder.ledger.commit()
-        while self._finished:
-            self._folder.publish(self._finished.pop())
-        self._checkpoint_at = time.monotonic()
-
-    def _open(self, name: str, writer: Writer, progress: Progress) -> BinaryIO:
-        size = progress.sizes[writer.suffix]
-        draft = self._folder.draft(name + writer.suffix).open(
-            "r+b" if size else "wb", _BUFFER_BYTES
-        )
-        if size:
-            draft.truncate(draft.seek(size))
-        else:  # Excel needs the byte-order mark to show accents
-            draft.write(codecs.BOM_UTF8 * writer.suffix.endswith(".csv") + writer.header)
-        return draft
+        self._folder.publish(self._whole_drafts)
+        self._whole_drafts, self._checkpoint_due = {}, time.monotonic() + _CHECKPOINT_S
 
 
-def _write(
-    result: Result, tally: Tally, writers: Sequence[Writer], streams: Sequence[BinaryIO]
-) -> Tally:
-    """Takes and returns the counts of the document that is open."""
-    tally = tally.plus(result.tally)
-    for writer, stream, body in zip(writers, streams, result.bodies, strict=True):
-        stream.write(body)
-        if result.is_last:
-            stream.write(writer.closing(tally.counts()))
-    return Tally() if result.is_last else tally
+class _Scores:
+    """One stream of results for all tasks, so that the documents of small files share batches."""
+
+    def __init__(self, corpus: Corpus, tasks: Sequence[Task], score: Score) -> None:
+        self._owners: deque[Task] = deque()  # of the passages in flight
+        self._results = score(self._passages(corpus, tasks)) if tasks else iter(())
+        self._upcoming: Result | None = None
+
+    def of(self, task: Task, on_scored: Callable[[int], object]) -> Iterator[Result]:
+        """Ask for each task in turn."""
+        while result := self._upcoming or next(self._results, None):
+            if self._owners[0] is not task:
+                self._upcoming = result
+                return
+            self._owners.popleft()
+            self._upcoming = None
+            on_scored(result.characters)
+            yield result
+
+    def _passages(self, corpus: Corpus, tasks: Sequence[Task]) -> Iterator[Passage]:
+        for task in tasks:
+            for passage in islice(corpus.passages(task.item), task.attempt.passages, None):
+                self._owners.append(task)
+                yield passage
 
 
-def _size(path: Path) -> int:
-    return path.stat().st_size if path.is_file() else -1
+class _InputFiles:
+    """An attempt's open drafts, one for each writer."""
+
+    def __init__(self, attempt: Attempt, folder: OutputFolder, writers: Sequence[Writer]) -> None:
+        self._attempt, self._ledger, self._writers = attempt, folder.ledger, writers
+        self._tally, self._characters = Tally(*attempt.tally), attempt.characters
+        self._extents: list[Extent] = []
+        self._digests: list[bytes] = []
+        self._drafts: list[Draft] = []
+        with ExitStack() as stack:
+            for writer in writers:
+                written = attempt.checksums[writer.suffix]
+                draft = Draft(folder.draft(attempt.name + writer.suffix), written)
+                self._drafts.append(stack.enter_context(closing(draft)))
+                if not written.size:  # Excel needs the byte-order mark to show accents
+                    draft.write(codecs.BOM_UTF8 * writer.suffix.endswith(".csv") + writer.header)
+            self.close = stack.pop_all().close
+
+    def add(self, result: Result) -> None:
+        pieces, self._tally = with_closings(result, self._tally, self._writers)
+        for draft, piece in zip(self._drafts, pieces, strict=True):
+            draft.write(piece)
+        self._extents.append((len(pieces[0]), *result.tally))
+        self._digests.append(result.digest)
+        self._characters += result.characters
+
+    def record(self) -> None:
+        attempt = self._attempt
+        for writer, draft in zip(self._writers, self._drafts, strict=True):
+            attempt.checksums[writer.suffix] = draft.flush()
+        attempt.passages += len(self._extents)
+        attempt.tally, attempt.characters = self._tally, self._characters
+        self._ledger.record(attempt, self._extents, self._digests)
+        self._extents, self._digests = [], []

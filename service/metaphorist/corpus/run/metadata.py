@@ -7,7 +7,8 @@ from pathlib import Path
 
 from metaphorist.corpus.run.sources import Source, printable, without_suffix
 from metaphorist.errors import InputError
-from metaphorist.formats.tables import Row, Table, column_key, list_columns
+from metaphorist.formats.columns import column_key, list_columns
+from metaphorist.formats.tables import Row, Table
 
 _FILE_HEADING = re.compile(r"file[ _]?(name|path)?|path")
 _INDEX_HEADING = re.compile(r"column 1|unnamed: 0|index|level_0")  # as pandas and R write it

@@ -1,7 +1,7 @@
 """A passage: a document, or a run of whole sentences of a long one. It is the unit of work."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from metaphorist.formats.conllu import Block
@@ -17,7 +17,8 @@ class Passage:
     """`text` begins at `offset` in the document, and after `sentences_before` of its sentences.
 
     `sentences` is None for a whole document that is not yet split. `blocks` are the sentences'
-    lines in a CoNLL-U input.
+    lines in a CoNLL-U input. `extracted` is the whole text of a document that is not in its file
+    as it stands; only the first passage has it.
     """
 
     id: str
@@ -28,6 +29,7 @@ class Passage:
     is_last: bool = True
     sentences: list[Sentence] | None = None
     blocks: list[Block] | None = None
+    extracted: str | None = None
 
     @property
     def is_first(self) -> bool:
@@ -45,10 +47,12 @@ def cut_long(passages: Iterable[Passage], *, line_per_sentence: bool) -> Iterato
         for sentence in segment(whole.text, line_per_sentence=line_per_sentence):
             if size >= PASSAGE_TOKENS:
                 text = whole.text[offset : sentence.starts[0]]
-                yield Passage(whole.id, whole.columns, text, offset, before, False, part)
+                extracted = None if before else whole.extracted
+                yield Passage(
+                    whole.id, whole.columns, text, offset, before, False, part, None, extracted
+                )
                 offset, before, part, size = sentence.starts[0], before + len(part), [], 0
             part.append(sentence)
             size += len(sentence.tokens)
-        yield replace(
-            whole, text=whole.text[offset:], offset=offset, sentences_before=before, sentences=part
-        )
+        text, extracted = whole.text[offset:], None if before else whole.extracted
+        yield Passage(whole.id, whole.columns, text, offset, before, True, part, None, extracted)

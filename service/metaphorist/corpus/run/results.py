@@ -2,8 +2,8 @@
 
 import dataclasses
 import json
-from collections.abc import Callable
-from contextlib import closing
+from collections import deque
+from collections.abc import Callable, Iterable
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -11,10 +11,13 @@ from typing import Any
 from metaphorist.corpus.report.page import render_report, summarise
 from metaphorist.corpus.run.corpus import Corpus
 from metaphorist.corpus.run.folder import OutputFolder
-from metaphorist.corpus.run.job import FolderRun, Score, progress_bar
+from metaphorist.corpus.run.job import FolderRun
 from metaphorist.corpus.run.ledger import FORMAT_VERSION
+from metaphorist.corpus.run.plan import Recipe, plan
+from metaphorist.corpus.run.stream import Score, progress_bar
 from metaphorist.corpus.run.writers import WRITERS, Writer
-from metaphorist.corpus.study.spreadsheets import TABLE_FILE, TABLES, write_tables
+from metaphorist.corpus.study.spreadsheets import TABLES, write_tables
+from metaphorist.domains.lexicon import Lexicon
 
 RECORD_FILE = "run.json"
 REPORT_FILE = "report.html"
@@ -38,87 +41,109 @@ class RunRecord:
 
 def write_folder(
     corpus: Corpus,
-    root: Path,
+    folder: OutputFolder,
     scoring: Callable[[list[Writer]], Score],
     settings: RunRecord,
     *,
     output_format: str,
     group_by: str | None,
+    lexicon: Lexicon,
+    other_inputs: Iterable[Path],
     tell: Callable[[str], None],
 ) -> None:
-    with closing(OutputFolder(root)) as folder:
-        # A format that the folder has is kept up to date, so that its files never disagree.
-        present = folder.ledger.suffixes()
-        writers = {
-            name: writer
-            for name, create in WRITERS.items()
-            if (writer := create(corpus.columns)).suffix in present
-            or name in ("jsonl", output_format)
-        }
-        job = FolderRun(
-            corpus, folder, [*writers.values()], _decisive(settings, [*writers], corpus)
+    """`other_inputs` are files that the run has read beside the corpus, and must not replace."""
+    formats = _formats(corpus, folder, output_format)
+    writers = [*formats.values()]
+    files = [item.source.name + writer.suffix for item in corpus.inputs for writer in writers]
+    folder.claim(
+        [*files, *(f"{table}.csv" for table in TABLES), REPORT_FILE, RECORD_FILE],
+        inputs=[*(item.source.path for item in corpus.inputs), *other_inputs],
+    )
+    folder.clear_summaries()
+    leftovers = _leftovers(corpus, folder)
+    record = {
+        "format_version": FORMAT_VERSION,
+        "metaphorist_version": version("metaphorist"),
+        "complete": False,
+        **dataclasses.asdict(settings),
+        "formats": [*formats],
+        "group_by": group_by,
+        "inputs": {item.source.name: item.source.label for item in corpus.inputs},
+        "failures": corpus.failures,
+        "warnings": corpus.warnings,
+        "left_from_earlier_runs": leftovers,
+        "kept": folder.kept,
+    }
+    _write_record(folder, record)
+    tasks = plan(corpus.inputs, folder, _recipe(corpus, settings, formats, lexicon))
+    if done := sum(task.characters_scored for task in tasks):
+        tell(f"{100 * done // corpus.characters}% of the text is already scored.")
+    with progress_bar(corpus, done=done) as bar:
+        job = FolderRun(corpus, folder, writers, lexicon)
+        digests = job.run(tasks, scoring(writers), on_scored=bar.update)
+        summary = _write_study(corpus, folder, digests, settings, group_by)
+    _write_record(folder, record | {"complete": True})
+    if leftovers:
+        tell(
+            f"The tables leave out {len(leftovers)} of the folder's files, such as "
+            f"{leftovers[0]}: they come from inputs of earlier runs."
         )
-        folder.claim(
-            [*job.files, *(f"{table}.csv" for table in TABLES), REPORT_FILE, RECORD_FILE],
-            inputs=(item.source.path for item in corpus.inputs),
-        )
-        record = {
-            "format_version": FORMAT_VERSION,
-            "metaphorist_version": version("metaphorist"),
-            "complete": False,
-            **dataclasses.asdict(settings),
-            "formats": [*writers],
-            "group_by": group_by,
-            "inputs": {item.source.name: item.source.label for item in corpus.inputs},
-            "failures": corpus.failures,
-            "warnings": corpus.warnings,
-            "left_from_earlier_runs": job.leftovers,
-        }
-        _write_record(folder, record)
-        for file in folder.ledger.owned():
-            if file == REPORT_FILE or TABLE_FILE.fullmatch(file):
-                folder.path(file).unlink(missing_ok=True)
-        if job.characters_done:
-            tell(f"{job.characters_done / corpus.characters:.0%} of the text is already scored.")
-        if job.pending:
-            with progress_bar(corpus, done=job.characters_done) as bar:
-                job.run(scoring([*writers.values()]), bar=bar)
-        findings, groups = write_tables(corpus, folder, group_by=group_by)
-        stated = {"metaphorist": version("metaphorist"), **dataclasses.asdict(settings)}
-        stated["exclude"] = " and ".join(settings.exclude)
-        problems = [f"{label} was left out. {cause}" for label, cause in corpus.failures.items()]
-        with folder.create(REPORT_FILE) as report:
-            report.write(
-                render_report(
-                    findings,
-                    groups,
-                    group_by=group_by,
-                    settings={
-                        k: v for k, v in stated.items() if v not in (None, "") and v is not False
-                    },
-                    problems=[*problems, *corpus.warnings],
-                )
-            )
-        _write_record(folder, record | {"complete": True})
-        if leftovers := job.leftovers:
-            tell(
-                f"The tables leave out {len(leftovers)} of the folder's files, such as "
-                f"{leftovers[0]}: they come from inputs of earlier runs."
-            )
-    tell(f"{summarise(groups)} See {root / REPORT_FILE}.")
+    tell(f"{summary} See {folder.path(REPORT_FILE)}.")
 
 
-def _decisive(settings: RunRecord, formats: list[str], corpus: Corpus) -> list[object]:
-    """What changes an input's files, other than its documents as they are read."""
+def _write_study(
+    corpus: Corpus,
+    folder: OutputFolder,
+    digests: Iterable[tuple[str, bytes]],
+    settings: RunRecord,
+    group_by: str | None,
+) -> str:
+    deque(digests, maxlen=0)
+    findings, groups = write_tables(corpus, folder, group_by=group_by)
+    stated = {"metaphorist": version("metaphorist"), **dataclasses.asdict(settings)}
+    stated["exclude"] = " and ".join(settings.exclude)
+    stated = {k: v for k, v in stated.items() if v not in (None, "") and v is not False}
+    problems = [f"{label} was left out. {cause}" for label, cause in corpus.failures.items()]
+    problems += corpus.warnings
+    with folder.create(REPORT_FILE) as report:
+        report.write(
+            render_report(findings, groups, group_by=group_by, settings=stated, problems=problems)
+        )
+    return summarise(groups)
+
+
+def _formats(corpus: Corpus, folder: OutputFolder, output_format: str) -> dict[str, Writer]:
+    """A format that the folder has is kept up to date, so that its files never disagree."""
+    present = {suffix for attempt in folder.ledger.attempts() for suffix in attempt.checksums}
+    return {
+        name: writer
+        for name, create in WRITERS.items()
+        if (writer := create(corpus.columns)).suffix in present or name in ("jsonl", output_format)
+    }
+
+
+def _recipe(
+    corpus: Corpus, settings: RunRecord, formats: dict[str, Writer], lexicon: Lexicon
+) -> Recipe:
     has_fixed_columns = "csv" in formats or "vertical" in formats
-    return [
-        version("metaphorist"),
-        settings.model_version,
-        settings.threshold,
-        settings.line_per_sentence,
-        formats,
-        corpus.columns if has_fixed_columns else None,
-    ]
+    return Recipe(
+        suffixes=[writer.suffix for writer in formats.values()],
+        scoring=[
+            version("metaphorist"),
+            settings.model_version,
+            settings.threshold,
+            settings.line_per_sentence,
+        ],
+        writing=[lexicon.version, corpus.columns if has_fixed_columns else None],
+    )
+
+
+def _leftovers(corpus: Corpus, folder: OutputFolder) -> list[str]:
+    """Results of earlier runs whose inputs are not among this run's."""
+    names = {item.source.name for item in corpus.inputs}
+    others = (a for a in folder.ledger.attempts() if a.is_finished and a.name not in names)
+    files = (attempt.name + suffix for attempt in others for suffix in attempt.checksums)
+    return [file for file in files if folder.path(file).exists()]
 
 
 def _write_record(folder: OutputFolder, record: dict[str, Any]) -> None:

@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
+from itertools import count
 from pathlib import Path, PurePosixPath
 
 from metaphorist.formats.opening import DECOMPRESSORS
@@ -25,6 +26,12 @@ class Source:
     label: str
     name: str
     format: str | None = None
+    is_copy: bool = False
+
+    @property
+    def lasting_path(self) -> Path | None:
+        """A pipe has none: `path` is its temporary copy."""
+        return None if self.is_copy else self.path
 
 
 @dataclass
@@ -71,7 +78,8 @@ def find_sources(
                 with opened as pipe, copy.open("wb") as target:
                     shutil.copyfileobj(pipe, target)
                 label, name = ("stdin", "stdin") if given == "-" else (given, path.name)
-                search.sources.append(Source(copy, label, name, input_format))
+                source = Source(copy, printable(label), printable(name), input_format, is_copy=True)
+                search.sources.append(source)
         except OSError as error:
             search.failures[printable(given)] = f"{error.strerror}."
     search.sources = _with_unique_names(search.sources)
@@ -118,18 +126,20 @@ def _walk(folder: Path, seen: set[Path], search: Search) -> Iterator[Path]:
 def _with_unique_names(sources: list[Source]) -> list[Source]:
     """Names lose their suffix, then regain it, their folder and a number until they differ."""
 
-    def spellings(number: int, source: Source) -> list[str]:
+    def spelling(level: int, source: Source, number: int) -> str:
         folder = source.path.absolute().parents[source.name.count("/")].resolve().name
-        longer = str(PurePosixPath(printable(folder), source.name))
-        stems = [without_suffix(source.name), without_suffix(longer)]
-        return [stems[0], source.name, stems[1], longer, f"{stems[0]}~{number}"]
+        longer = str(PurePosixPath("" if source.is_copy else printable(folder), source.name))
+        numbered = without_suffix(source.name) + f"~{number}" * (level - 3)
+        return (source.name, without_suffix(longer), longer, numbered)[min(level, 4) - 1]
 
     names = [without_suffix(source.name) for source in sources]
-    for level in range(1, 5):
+    for level in count(1):
         uses = Counter(name.casefold() for name in names)
+        if len(uses) == len(names):
+            break
         for number, source in enumerate(sources):
             if uses[names[number].casefold()] > 1:
-                names[number] = spellings(number + 1, source)[level]
+                names[number] = spelling(level, source, number + 1)
     return [replace(source, name=name) for source, name in zip(sources, names, strict=True)]
 
 

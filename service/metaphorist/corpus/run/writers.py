@@ -4,16 +4,16 @@ import html
 import re
 from collections.abc import Callable, Sequence
 from operator import itemgetter
-from typing import Protocol
+from typing import Protocol, cast
 
 import orjson
 
 from metaphorist.corpus.run.carried import SEE_FIRST_ROW, repeatable
 from metaphorist.corpus.run.passages import Passage
-from metaphorist.corpus.run.readers import as_text
 from metaphorist.fields import FIELDS, FINDINGS, TokenReply
 from metaphorist.formats.cells import column_headings, encode_rows, text_cell
 from metaphorist.formats.conllu import MISC, Block
+from metaphorist.formats.records import as_text
 from metaphorist.reply import SentenceReply
 from metaphorist.tally import Counts
 
@@ -41,11 +41,21 @@ class JsonLines:
     def body(self, passage: Passage, sentences: list[SentenceReply]) -> bytes:
         if not passage.is_first:
             return b"," + orjson.dumps(sentences)[1:-1]
-        document = {"id": passage.id, "columns": passage.columns, "sentences": sentences}
+        document: dict[str, object] = {"id": passage.id, "columns": passage.columns}
+        if passage.extracted is not None:
+            document["text"] = passage.extracted
+        document["sentences"] = sentences
         return orjson.dumps(document)[:-2]
 
     def closing(self, counts: Counts) -> bytes:
         return b"]," + orjson.dumps(counts)[1:] + b"\n"
+
+    @staticmethod
+    def sentences(passage: Passage, written: bytes) -> list[SentenceReply]:
+        """Reads back a passage's body, which for the last one ends with the closing."""
+        opened = written if passage.is_first else b'{"sentences":[' + written[1:]
+        document = orjson.loads(opened if passage.is_last else opened + b"]}")
+        return cast(list[SentenceReply], document["sentences"])
 
 
 class TokenTable:
