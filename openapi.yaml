@@ -837,7 +837,7 @@ components:
           type: integer
           minimum: 0.0
           title: N Words
-          description: Tokens that are not punctuation.
+          description: Tokens with a letter or a digit.
         n_metaphors:
           type: integer
           minimum: 0.0
@@ -1158,11 +1158,11 @@ components:
           maximum: 1.0
           minimum: 0.0
           title: Probability
-          description: That it is a metaphor. Punctuation has 0.
+          description: That it is a metaphor. Punctuation and symbols have 0.
         metaphor:
           type: boolean
           title: Metaphor
-          description: '`probability >= threshold`.'
+          description: It is a word, and `probability >= threshold`.
         novelty:
           anyOf:
           - type: number

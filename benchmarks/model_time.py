@@ -23,13 +23,13 @@ def main() -> None:
     for label, size in (("slices", detector.slice_tokens), ("single sentences", 1)):
         count = max(1, round(size * len(sentences) / tokens))
         parts = [sentences[start : start + count] for start in range(0, len(sentences), count)]
-        parsed = [(part, detector.parser.parse(part)) for part in parts]
+        parsed = [detector.parser.parse(part) for part in parts]
         best = dict.fromkeys(detector.models, float("inf"))
         for _ in range(REPEATS):
             for name, model in detector.models.items():
                 started = time.thread_time()
-                for part, parses in parsed:
-                    model.score(part, parses, Usage())
+                for batch in parsed:
+                    model.score(batch, Usage())
                 best[name] = min(best[name], 1e6 * (time.thread_time() - started) / tokens)
         times = ", ".join(f"{name} {micros:.1f}" for name, micros in best.items())
         ratio = best["mrbert"] / best["bilstm-crf"]

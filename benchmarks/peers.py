@@ -4,7 +4,7 @@ A peer's `prepare(sentences)` does the work that is not counted, and returns the
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
@@ -17,9 +17,10 @@ import onnx
 import onnxruntime
 import transformers
 
+from metaphorist.mrbert.model import sort_rows
 from metaphorist.mrbert.tensors import collate
-from metaphorist.runtime.batches import plan_batches
-from metaphorist.tokens import Parse
+from metaphorist.runtime.ragged import Ragged
+from metaphorist.tokens import Batch, Parse
 from metaphorist_training.mrbert.encoder import EncoderShape
 from metaphorist_training.mrbert.graph import MrBertGraph
 from metaphorist_training.mrbert.network import NetworkOptions
@@ -42,6 +43,10 @@ class Text:
     def words(self) -> int:
         return sum(tag != "PUNCT" for parse in self.parses for tag in parse.pos)
 
+    @property
+    def batch(self) -> Batch:
+        return Batch.of(self.forms, self.parses)
+
     def __getitem__(self, part: slice) -> "Text":
         return Text(self.raw[part], self.forms[part], self.parses[part])
 
@@ -52,7 +57,7 @@ Peer = Callable[[Text], Callable[[], object]]
 def papers_design() -> Peer:
     """A: bert-base in PyTorch, a marked sequence per verb, sorted and batched."""
     network = from_pretrained(NetworkOptions(encoder=BERT, layout="inline")).eval()
-    return lambda text: partial(network.logits, text.forms, text.parses)
+    return lambda text: partial(network.logits, text.batch)
 
 
 def pipeline() -> Peer:
@@ -70,21 +75,17 @@ def tuned_taggers(folder: Path, sample: Text, *, cores: int) -> Iterator[tuple[s
     network = from_pretrained(NetworkOptions(encoder=ROBERTA, layout="none")).eval()
     dynamic, static = folder / "dynamic.onnx", folder / "static.onnx"
     if not static.exists():
-        weights = int8_weights(network, sample.forms, sample.parses)
+        weights = int8_weights(network, sample.batch)
         save_network(network, weights, folder)
         _dynamic_graph(weights, network.encoder.shape).save(dynamic)
         MrBertGraph(network, weights, "int8").save(static)
     builder = network.builder
 
     def prepare(session: Any, budget: int, streams: int, text: Text) -> Callable[[], object]:
-        rows = [
-            r for pair in zip(text.forms, text.parses, strict=True) for r in builder.rows(*pair)
-        ]
         names = [item.name for item in session.get_inputs()]
         feeds = []
-        for batch in plan_batches([row.size for row in rows], budget=budget):
-            chosen = [rows[index] for index in batch]
-            arrays = collate(chosen)._asdict() | _padded([row.pieces for row in chosen])
+        for rows in sort_rows(builder.rows(text.batch), budget=budget)[1]:
+            arrays = collate(rows)._asdict() | _padded(rows.pieces)
             feeds.append({name: arrays[name] for name in names})
         run = partial(session.run, None)
         if streams == 1:
@@ -108,13 +109,11 @@ def tuned_taggers(folder: Path, sample: Text, *, cores: int) -> Iterator[tuple[s
             yield name, setting, partial(prepare, session, budget, cores // threads)
 
 
-def _padded(rows: Sequence[list[int]]) -> dict[str, np.ndarray]:
-    width = max(map(len, rows))
-    return {
-        "ids": np.array([row + [1] * (width - len(row)) for row in rows]),
-        "places": np.arange(width),
-        "lengths": np.array([len(row) for row in rows], np.int32),
-    }
+def _padded(pieces: Ragged) -> dict[str, np.ndarray]:
+    places = np.arange(pieces.lengths.max())
+    ids = np.ones((len(pieces.lengths), len(places)), np.int64)
+    ids[places < pieces.lengths[:, None]] = pieces.values
+    return {"ids": ids, "places": places, "lengths": pieces.lengths.astype(np.int32)}
 
 
 def _dynamic_graph(weights: Arrays, shape: EncoderShape) -> Graph:

@@ -8,7 +8,6 @@ then at its best one in turns with ours, each round on text that neither has see
 
 import argparse
 import tempfile
-import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -21,6 +20,7 @@ import transformers
 
 from benchmarks import peers
 from benchmarks.service import Service
+from benchmarks.timing import seconds
 from benchmarks.traffic import DEFAULT_TEXTS, Texts
 from metaphorist.parsing.loader import load_parser
 from metaphorist.runtime.manifest import Manifest, shipped_folder
@@ -31,12 +31,6 @@ from metaphorist_training.onnx_graph import Graph, save_weights
 
 ROUNDS = 7
 ROUND_WORDS = 15_000
-
-
-def seconds(work: Callable[[], object]) -> float:
-    started = time.perf_counter()
-    work()
-    return time.perf_counter() - started
 
 
 def speed(peer: peers.Peer, text: peers.Text) -> float:
@@ -51,7 +45,7 @@ def prepare(document: str) -> peers.Text:
     sentences = list(segment(document))
     forms = [sentence.forms for sentence in sentences]
     raw = [document[sentence.starts[0] : sentence.ends[-1]] for sentence in sentences]
-    return peers.Text(raw, forms, load_parser("embedded").parse(forms))
+    return peers.Text(raw, forms, load_parser("embedded").parse(forms).parses())
 
 
 def over_http(service: Service, model: str, text: peers.Text) -> Callable[[], object]:
@@ -77,11 +71,9 @@ def matrix_operations(text: peers.Text) -> float:
     """The default model's int8 operations on a text."""
     builder = load_network(shipped_folder("mrbert")).builder
     shape = Manifest.read(shipped_folder("mrbert")).settings["shape"]
-    rows = [r for pair in zip(text.forms, text.parses, strict=True) for r in builder.rows(*pair)]
-    passes = sum(
-        shape["layers"] * len(row.pieces) + shape["marker_layers"] * (row.size - len(row.pieces))
-        for row in rows
-    )
+    rows = builder.rows(text.batch)
+    passes = shape["layers"] * len(rows.pieces.values)
+    passes += shape["marker_layers"] * len(rows.markers.values)
     return passes * 2 * shape["width"] * (4 * shape["width"] + 2 * shape["feed_forward"])
 
 

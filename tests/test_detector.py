@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from metaphorist import Detector, InputError, ModelError, SetupError
-from metaphorist.runtime.manifest import shipped_folder
+from metaphorist.runtime.manifest import Manifest, shipped_folder
 from metaphorist.runtime.sessions import usable_cores
 
 MODELS = ["mrbert", "bilstm-crf"]
@@ -114,3 +114,38 @@ def test_detecting_loads_no_torch_and_leaves_no_telemetry(tmp_path):
     kept = {k: v for k, v in os.environ.items() if not k.startswith(("ORT_", "XDG_", "CI"))}
     subprocess.run([sys.executable, "-c", program], env=kept | {"HOME": str(tmp_path)}, check=True)
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_only_words_are_metaphors_or_counted_at_any_threshold(detector, model):
+    reply = detector.detect("Prices soared 🚀🚀, & fell!", threshold=0, model=model)
+    [document] = reply["documents"]
+    marked = [token["text"] for token in tokens_of(reply) if token["metaphor"]]
+    assert marked == ["Prices", "soared", "fell"]
+    assert (document["n_words"], document["n_metaphors"], document["density"]) == (3, 3, 1)
+    listed = detector.detect("Prices soared 🚀🚀, & fell!", threshold=0, include="metaphors")
+    assert [token["text"] for token in tokens_of(listed)] == marked
+
+
+def test_a_sentence_in_fragments_is_one_sentence_with_its_own_arguments(detector):
+    words = ["and", "we", "attacked", "ideas"] * 130
+    [sentence] = detector.detect(" ".join(words))["documents"][0]["sentences"]
+    assert [(t["index"], t["text"]) for t in sentence["tokens"]] == list(enumerate(words))
+    verbs = sentence["tokens"][2::4]
+    assert {t["index"] - t["subject"] for t in verbs} == {1}
+    assert detector.detect(tokens=[words])["documents"][0]["sentences"] == [sentence]
+
+
+def test_a_metaphorical_content_word_has_its_source_domain(detector):
+    found = tokens_of(detector.detect("Critics attacked the plan. Wolves ate the deer."))
+    assert {t["text"]: t["domain"] for t in found if t["domain"]} == {"attacked": "war"}
+
+
+@pytest.mark.parametrize("lost", ["model.onnx", "tokenizer.json", "weights.safetensors"])
+def test_a_folder_without_a_file_is_refused_with_its_name(tmp_path, lost):
+    copy = shutil.copytree(shipped_folder("mrbert"), tmp_path / "copy")
+    manifest = Manifest.read(copy)
+    (copy / lost).unlink()
+    manifest.write(copy)
+    with pytest.raises(ModelError, match="copy"):
+        Detector.load(copy)

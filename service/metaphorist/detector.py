@@ -1,25 +1,33 @@
 """The synchronous pipeline: text, sentences, parses, scores."""
 
 import time
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import chain, islice
+from functools import partial
+from operator import attrgetter
 from pathlib import Path
+from typing import Any
 
+import numpy as np
+
+from metaphorist.answers import Answer, describe
 from metaphorist.bilstm_crf.model import BiLstmCrf
+from metaphorist.domains.lexicon import Lexicon
 from metaphorist.errors import InputError, ModelError, SetupError
+from metaphorist.excerpts import Document, Excerpt, Include, Options, cut_documents
 from metaphorist.mrbert.model import MrBert
 from metaphorist.parsing.interface import Parser
-from metaphorist.parsing.loader import load_parser
-from metaphorist.reply import DocumentBuilder, Header, Include, OffsetUnit, Reply
+from metaphorist.parsing.loader import from_anywhere, load_parser
+from metaphorist.reply import DocumentReply, Header, Reply, SentenceReply
 from metaphorist.request import DetectRequest
-from metaphorist.runtime.manifest import Manifest, fingerprint, shipped_folder
+from metaphorist.runtime.manifest import Manifest, fingerprint, loading, shipped_folder
 from metaphorist.runtime.model import Model, Usage
 from metaphorist.runtime.sessions import Device, DeviceChoice, choose_device, usable_cores
-from metaphorist.text.forms import has_letter_or_digit
-from metaphorist.text.segmenter import segmenter_version
-from metaphorist.tokens import ScoredSentence, Scores, Sentence
+from metaphorist.runtime.slices import in_order, slices
+from metaphorist.scored import Scored
+from metaphorist.tally import Tally
+from metaphorist.text.offsets import OffsetUnit
+from metaphorist.tokens import Batch, Sentence, edges_of
+from metaphorist.versions import scoring_version
 
 SHIPPED_MODELS = ("mrbert", "bilstm-crf")
 
@@ -32,15 +40,22 @@ _LOADERS: dict[str, Callable[[Path, Manifest, Device], Model]] = {
 class Detector:
     """Finds metaphors with one or more models, of which the first is the default. Thread-safe."""
 
-    def __init__(self, models: Mapping[str, Model], parser: Parser, *, threads: int) -> None:
+    def __init__(
+        self, models: Mapping[str, Model], parser: Parser, lexicon: Lexicon, *, threads: int
+    ) -> None:
         self.models = dict(models)
         self.parser = parser
+        self.lexicon = lexicon
         self.threads = threads
         self.default_model = next(iter(models))
-        self.versions = {
-            name: fingerprint(segmenter_version(), parser.version, model.manifest.version)
-            for name, model in models.items()
+        self.scoring_versions = {
+            name: scoring_version(model.manifest, parser.version) for name, model in models.items()
         }
+        self.versions = {
+            name: fingerprint(version, lexicon.version)
+            for name, version in self.scoring_versions.items()
+        }
+        self._load_again: Callable[[], Detector] | None = None
         on_gpu = any(model.device == "cuda" for model in models.values())
         # Enough tokens to sort into full batches, and few enough that requests take turns.
         self.slice_tokens = 8192 if on_gpu else 768
@@ -52,10 +67,12 @@ class Detector:
         parser: str | Path = "embedded",
         device: DeviceChoice = "auto",
         threads: int | None = None,
+        domains: str | Path | Lexicon | None = None,
     ) -> "Detector":
         """Load shipped models by name and others by folder; with none given, the shipped ones.
 
         A folder's model takes the folder's name. `threads` defaults to the usable cores.
+        `domains` is a table that adds to or overrides the shipped source domains.
         """
         if threads is not None and threads < 1:
             raise SetupError(f"threads is {threads}, and must be at least 1.")
@@ -67,7 +84,23 @@ class Detector:
             if folder.name in loaded:
                 raise ModelError(f"Two models are named {folder.name}. Rename {folder}.")
             loaded[folder.name] = _load_model(folder, chosen_device)
-        return cls(loaded, load_parser(parser), threads=threads or usable_cores())
+        lexicon = domains if isinstance(domains, Lexicon) else Lexicon.load(domains)
+        detector = cls(loaded, load_parser(parser), lexicon, threads=threads or usable_cores())
+        detector._load_again = partial(
+            cls.load,
+            *(s if s in SHIPPED_MODELS else Path(s).resolve() for s in models),
+            parser=from_anywhere(parser),
+            device=device,
+            threads=threads,
+            domains=None if domains is None else lexicon,
+        )
+        return detector
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle holds how to load the models, and not the models."""
+        if self._load_again is None:
+            raise TypeError("Only a detector from Detector.load can be pickled.")
+        return _restore, (self._load_again, self.default_model, self.versions)
 
     def detect(
         self,
@@ -95,18 +128,8 @@ class Detector:
             }
         )
         header = self.header(request)
-        documents = [(source, list(sentences)) for source, sentences in request.documents()]
-        scored = self.stream(chain.from_iterable(s for _, s in documents), model=header["model"])
-        replies = [
-            DocumentBuilder(
-                source,
-                threshold=header["threshold"],
-                offset_unit=header["offset_unit"],
-                include=request.include or "all",
-            ).build(islice(scored, len(sentences)))
-            for source, sentences in documents
-        ]
-        return {**header, "documents": replies}
+        documents = self.stream(request.documents(), request.options(header), model=header["model"])
+        return {**header, "documents": list(documents)}
 
     def header(self, request: DetectRequest) -> Header:
         """The reply's fields other than `documents`, with the defaults filled in."""
@@ -125,50 +148,77 @@ class Detector:
             "offset_unit": request.offset_unit or "codepoint",
         }
 
-    def stream(self, sentences: Iterable[Sentence], *, model: str) -> Iterator[ScoredSentence]:
-        """Score any number of sentences on all threads, in order and in bounded memory."""
-        slices = self._slices(sentences)
-        first = list(islice(slices, 2))
-        if len(first) < 2:  # not worth a thread
-            yield from self.score(list(chain.from_iterable(first)), model=model)
-            return
-        with ThreadPoolExecutor(self.threads) as pool:
-            pending: deque[Future[list[ScoredSentence]]] = deque()
-            for part in chain(first, slices):
-                pending.append(pool.submit(self.score, part, model=model))
-                if len(pending) > 2 * self.threads:
-                    yield from pending.popleft().result()
-            for future in pending:
-                yield from future.result()
+    def stream(
+        self, documents: Iterable[Document], options: Options, *, model: str
+    ) -> Iterator[DocumentReply]:
+        """Score any number of documents on all threads, in order and in bounded memory."""
 
-    def score(
-        self, sentences: Sequence[Sentence], *, model: str, usage: Usage | None = None
-    ) -> list[ScoredSentence]:
-        """Parse and score a slice of about `slice_tokens` tokens, on the caller's thread."""
+        def work(part: list[Excerpt]) -> Iterator[tuple[Excerpt, Answer]]:
+            return zip(part, self.answer(part, model=model), strict=True)
+
+        excerpts = cut_documents(documents, options, size=self.slice_tokens)
+        parts = slices(excerpts, attrgetter("size"), self.slice_tokens)
+        sentences: list[SentenceReply] = []
+        total = Tally()
+        for answered in in_order(work, parts, threads=self.threads):
+            for excerpt, (own, tally) in answered:
+                if excerpt.opens:
+                    sentences, total = own, tally
+                elif (fragment := excerpt.fragment) and not fragment.opens:
+                    sentences[-1]["tokens"] += own[0]["tokens"]
+                    total = total.plus(tally)
+                else:
+                    sentences += own
+                    total = total.plus(tally)
+                if excerpt.closes:
+                    yield {**total.counts(), "sentences": sentences}
+
+    def answer(
+        self, excerpts: Sequence[Excerpt], *, model: str, usage: Usage | None = None
+    ) -> list[Answer]:
+        """Do a slice of about `slice_tokens` tokens, on the caller's thread."""
         usage = usage or Usage()
         started = time.perf_counter()
-        fresh = iter(self.parser.parse([s.forms for s in sentences if s.parse is None]))
-        parses = [sentence.parse or next(fresh) for sentence in sentences]
+        grouped = [excerpt.sentences() for excerpt in excerpts]
+        sentences = [sentence for own in grouped for sentence in own]
+        if not sentences:
+            return [Answer([], Tally()) for _ in excerpts]
+        segmented = time.perf_counter()
+        batch = self.parse(sentences)
         parsed = time.perf_counter()
-        scores = self.models[model].score([s.forms for s in sentences], parses, usage)
-        usage.parse_s += parsed - started
-        usage.model_s += time.perf_counter() - parsed
-        return [
-            ScoredSentence(sentence, parse, _as_printed(raw, sentence.forms, parse.pos))
-            for sentence, parse, raw in zip(sentences, parses, scores, strict=True)
-        ]
+        outputs = self.models[model].score(batch, usage)
+        modelled = time.perf_counter()
+        edges = batch.edges[edges_of(map(len, grouped))]
+        sizes = edges[1:] - edges[:-1]
+        thresholds = np.array([e.options.threshold for e in excerpts], np.float64).repeat(sizes)
+        lists_all = np.array([e.options.include == "all" for e in excerpts]).repeat(sizes)
+        scored = Scored(sentences, batch, outputs, thresholds=thresholds, lexicon=self.lexicon)
+        answers = describe(scored, grouped, edges=edges, is_listed=lists_all | scored.is_metaphor)
+        usage.segment_s += segmented - started
+        usage.parse_s += parsed - segmented
+        usage.model_s += modelled - parsed
+        usage.reply_s += time.perf_counter() - modelled
+        return answers
 
-    def _slices(self, sentences: Iterable[Sentence]) -> Iterator[list[Sentence]]:
-        part: list[Sentence] = []
-        size = 0
-        for sentence in sentences:
-            part.append(sentence)
-            size += len(sentence.tokens)
-            if size >= self.slice_tokens:
-                yield part
-                part, size = [], 0
-        if part:
-            yield part
+    def parse(self, sentences: Sequence[Sentence]) -> Batch:
+        batch = self.parser.parse([s.forms for s in sentences if s.parse is None])
+        if len(batch.edges) > len(sentences):
+            return batch
+        fresh = iter(batch.parses())
+        return Batch.of([s.forms for s in sentences], [s.parse or next(fresh) for s in sentences])
+
+
+def _restore(
+    load: Callable[[], Detector], default_model: str, versions: dict[str, str]
+) -> Detector:
+    detector = load()
+    if detector.versions != versions:
+        raise ModelError(
+            f"The models had the versions {versions}, and loaded again they have "
+            f"{detector.versions}. Their files, or metaphorist, have changed since."
+        )
+    detector.default_model = default_model
+    return detector
 
 
 def _load_model(folder: Path, device: Device) -> Model:
@@ -177,13 +227,5 @@ def _load_model(folder: Path, device: Device) -> Model:
     manifest = Manifest.read(folder)
     if manifest.kind not in _LOADERS:
         raise ModelError(f"{folder} holds a {manifest.kind}, not a metaphor model.")
-    return _LOADERS[manifest.kind](folder, manifest, device)
-
-
-def _as_printed(scores: Scores, forms: list[str], tags: list[str]) -> Scores:
-    """Four decimals, and 0 for punctuation and symbols."""
-    probabilities = [
-        int(probability * 1e4 + 0.5) / 1e4 if tag != "PUNCT" and has_letter_or_digit(form) else 0.0
-        for probability, form, tag in zip(scores.probabilities, forms, tags, strict=True)
-    ]
-    return Scores(probabilities, scores.novelties)
+    with loading(folder):
+        return _LOADERS[manifest.kind](folder, manifest, device)

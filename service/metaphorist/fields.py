@@ -1,38 +1,84 @@
 """The table of token fields. The reply, its schema, the writers and the page all follow it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, Literal, get_type_hints
+from typing import Annotated, Any, Literal, get_type_hints
 
+import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field
 from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
+
+from metaphorist.scored import Scored
+from metaphorist.tokens import Indices
+
+# Which tokens have a value. The others have null.
+Scope = Literal["token", "metaphor", "content metaphor", "verb with subject", "verb with object"]
 
 
 @dataclass(frozen=True)
 class Column:
-    """`misc` is the key of a finding in CoNLL-U's MISC. A field that has one is a finding: it is
-    also a column of the vertical format and of `metaphors.csv`.
+    """`values` gives the field at some of a batch's tokens, if the model has the `output`.
+
+    A field with a `misc` key, for CoNLL-U, is a finding: it is also a column of the vertical
+    format and of `metaphors.csv`.
     """
 
+    values: Callable[[Scored, Indices], NDArray[Any]]
+    scope: Scope = "token"
+    output: str = "metaphor"
     misc: str | None = None
+
+
+_KINDS = np.array(["indirect", "direct"], object)
+
+
+def _kinds(scored: Scored, at: Indices) -> NDArray[Any]:
+    return _KINDS.take(scored.outputs["direct"][at] >= 0.5)
+
+
+def _domains(scored: Scored, at: Indices) -> NDArray[Any]:
+    domains = map(scored.lexicon.domain, scored.lemmas[at], scored.pos[at])
+    return np.fromiter(domains, object, len(at))
 
 
 class TokenReply(TypedDict):
     """Every token has every key, null where it does not apply or where the model lacks it."""
 
-    index: Annotated[int, Field(ge=0, description="Its place in the sentence, from 0."), Column()]
-    text: Annotated[str, Field(description="Exactly as sent."), Column()]
-    start: Annotated[
-        int, Field(ge=0, description="Its offset in the document, in `offset_unit`."), Column()
+    index: Annotated[
+        int,
+        Field(ge=0, description="Its place in the sentence, from 0."),
+        Column(lambda scored, at: scored.indices[at]),
     ]
-    end: Annotated[int, Field(ge=0, description="Exclusive."), Column()]
-    lemma: Annotated[str, Field(description="Its dictionary form."), Column()]
-    pos: Annotated[str, Field(description="A Universal Dependencies tag."), Column()]
+    text: Annotated[
+        str, Field(description="Exactly as sent."), Column(lambda scored, at: scored.texts[at])
+    ]
+    start: Annotated[
+        int,
+        Field(ge=0, description="Its offset in the document, in `offset_unit`."),
+        Column(lambda scored, at: scored.starts[at]),
+    ]
+    end: Annotated[
+        int, Field(ge=0, description="Exclusive."), Column(lambda scored, at: scored.ends[at])
+    ]
+    lemma: Annotated[
+        str, Field(description="Its dictionary form."), Column(lambda scored, at: scored.lemmas[at])
+    ]
+    pos: Annotated[
+        str,
+        Field(description="A Universal Dependencies tag."),
+        Column(lambda scored, at: scored.pos[at]),
+    ]
     probability: Annotated[
         float,
-        Field(ge=0, le=1, description="That it is a metaphor. Punctuation has 0."),
-        Column(misc="MetaphorProbability"),
+        Field(ge=0, le=1, description="That it is a metaphor. Punctuation and symbols have 0."),
+        Column(lambda scored, at: scored.outputs["metaphor"][at], misc="MetaphorProbability"),
     ]
-    metaphor: Annotated[bool, Field(description="`probability >= threshold`."), Column()]
+    metaphor: Annotated[
+        bool,
+        Field(description="It is a word, and `probability >= threshold`."),
+        Column(lambda scored, at: scored.is_metaphor[at]),
+    ]
     novelty: Annotated[
         float | None,
         Field(
@@ -40,15 +86,22 @@ class TokenReply(TypedDict):
             le=1,
             description="On a metaphorical content word: 0 is conventional, 1 is novel.",
         ),
-        Column(misc="MetaphorNovelty"),
+        Column(
+            lambda scored, at: scored.outputs["novelty"][at],
+            scope="content metaphor",
+            output="novelty",
+            misc="MetaphorNovelty",
+        ),
     ]
     subject: Annotated[
         int | None,
         Field(description="On a verb: the `index` of its subject's head word."),
-        Column(),
+        Column(lambda scored, at: scored.arguments[0][at], scope="verb with subject"),
     ]
     object: Annotated[
-        int | None, Field(description="On a verb: the `index` of its object's head word."), Column()
+        int | None,
+        Field(description="On a verb: the `index` of its object's head word."),
+        Column(lambda scored, at: scored.arguments[1][at], scope="verb with object"),
     ]
     kind: Annotated[
         Literal["direct", "indirect"] | None,
@@ -56,12 +109,12 @@ class TokenReply(TypedDict):
             description="On a metaphor: `direct` for the image of a simile or an “A is B”, whose "
             "words keep their basic meaning, and otherwise `indirect`."
         ),
-        Column(misc="MetaphorKind"),
+        Column(_kinds, scope="metaphor", output="direct", misc="MetaphorKind"),
     ]
     domain: Annotated[
         str | None,
         Field(description="On a metaphorical content word: its source domain, if one fits."),
-        Column(misc="MetaphorDomain"),
+        Column(_domains, scope="content metaphor", misc="MetaphorDomain"),
     ]
 
 

@@ -1,16 +1,17 @@
 """The fields of `POST /detect` and `Detector.detect`, validated once for both."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Sequence
 from itertools import islice
 from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from metaphorist.errors import InputError
-from metaphorist.reply import Include, OffsetUnit
-from metaphorist.text.segmenter import from_tokens, join_tokens, segment
-from metaphorist.tokens import Sentence
+from metaphorist.excerpts import Document, Include, Options
+from metaphorist.reply import Header
+from metaphorist.text.offsets import OffsetUnit
+from metaphorist.text.segmenter import join_tokens
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _INPUTS = ("text", "texts", "tokens")
@@ -97,10 +98,13 @@ class DetectRequest(BaseModel):
             return [join_tokens(self.tokens)]
         return self.texts or [] if self.text is None else [self.text]
 
-    def documents(self) -> Iterator[tuple[str, Iterator[Sentence]]]:
-        """Each document's text and its sentences, which are split as they are read."""
-        for text in self.document_texts():
-            if self.tokens is not None:
-                yield text, from_tokens(self.tokens)
-            else:
-                yield text, segment(text, line_per_sentence=bool(self.line_per_sentence))
+    def documents(self) -> Sequence[Document]:
+        return self.document_texts() if self.tokens is None else [self.tokens]
+
+    def options(self, header: Header) -> Options:
+        return Options(
+            header["threshold"],
+            bool(self.line_per_sentence),
+            header["offset_unit"],
+            self.include or "all",
+        )

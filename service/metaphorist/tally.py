@@ -8,7 +8,7 @@ from typing_extensions import TypedDict
 
 
 class Counts(TypedDict):
-    n_words: Annotated[int, Field(ge=0, description="Tokens that are not punctuation.")]
+    n_words: Annotated[int, Field(ge=0, description="Tokens with a letter or a digit.")]
     n_metaphors: Annotated[int, Field(ge=0)]
     density: Annotated[float | None, Field(description="Metaphors per word; null without words.")]
     n_content_words: Annotated[int, Field(ge=0, description="Words tagged NOUN, VERB, ADJ or ADV.")]

@@ -6,7 +6,7 @@ import pytest
 from metaphorist.bilstm_crf import crf
 from metaphorist.bilstm_crf.features import FIRST_WORD, PADDING, UNKNOWN, Featuriser, parts_of
 from metaphorist.runtime.manifest import shipped_folder
-from metaphorist.tokens import Parse
+from metaphorist.tokens import Batch, Parse
 
 
 def probabilities(detector, sentences):
@@ -61,7 +61,7 @@ def test_features_are_the_papers():
     lemmas = ["wall", ",", "go", "brick-wall", "zzz"]
     parse = Parse(["NOUN", "PUNCT", "VERB", "NOUN", "X"], lemmas, [None] * 5, [None] * 5)
     featuriser = Featuriser(["wall", "walls", "brick", "go"], reads_punctuation=False)
-    features = featuriser.encode([forms], [parse])
+    features = featuriser.encode(Batch.of([forms], [parse]))
     wall, walls, brick, go = range(FIRST_WORD, FIRST_WORD + 4)
     unknown = [UNKNOWN, PADDING]
     assert features.tokens.tolist() == [[walls, PADDING], unknown, [brick, wall], unknown]
@@ -87,7 +87,7 @@ def test_every_token_of_a_very_long_sentence_is_scored(detector):
 
 def test_sentences_without_words_score_zero(detector):
     assert probabilities(detector, [["!", "..."], [""]]) == [[0, 0], [0]]
-    assert detector.score([], model="bilstm-crf") == []
+    assert detector.answer([], model="bilstm-crf") == []
 
 
 def test_the_shipped_model_fits_its_budget():

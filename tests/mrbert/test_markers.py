@@ -3,7 +3,7 @@ from tokenizers import Tokenizer
 
 from metaphorist.mrbert.markers import MAX_ROW_SIZE, MarkerBuilder, MarkerSettings
 from metaphorist.runtime.manifest import Manifest, shipped_folder
-from metaphorist.tokens import Parse
+from metaphorist.tokens import Batch, Parse
 
 FORMS = ["He", "absorbed", "costs", "and", "metastasized"]
 PARSE = Parse(
@@ -12,6 +12,7 @@ PARSE = Parse(
     [None, 0, None, None, None],
     [None, 2, None, None, None],
 )
+BATCH = Batch.of([FORMS], [PARSE])
 NAMES = ["[verb]", "[/verb]", "[subj]", "[/subj]", "[obj]", "[/obj]"]
 
 
@@ -24,32 +25,37 @@ def builder(**changes):
 def spell(made, row):
     first = made.settings.first_marker_id
     name = made.pieces.tokenizer.id_to_token
-    return [NAMES[piece - first] if piece >= first else name(piece) for piece in row.pieces]
+    return [NAMES[piece - first] if piece >= first else name(piece) for piece in row.pieces.values]
+
+
+def spans(row):
+    return [tuple(span) for span in row.verbs.values[0, 1:].reshape(-1, 2).tolist()]
 
 
 def test_inline_is_the_papers_sequence_for_each_verb():
     made = builder(layout="inline")
-    first, second = made.rows(FORMS, PARSE)
+    rows = made.rows(BATCH)
+    first, second = rows.cut(0, 1), rows.cut(1, 2)
     assert " ".join(spell(made, first)[:11]) == (
         "[CLS] [subj] he [/subj] [verb] absorbed [/verb] [obj] costs [/obj] and"
     )
-    assert first.spans == [5, 6, 2, 3, 8, 9, 0, 1, 5, 6]
-    start, end = second.spans[:2]
-    assert "".join(spell(made, second)[start:end]).replace("#", "") == "metastasized"
-    assert second.spans[2:6] == [0, 0, 0, 0]
+    assert spans(first) == [(5, 1), (2, 1), (8, 1), (0, 1), (5, 1)]
+    start, size = spans(second)[0]
+    assert "".join(spell(made, second)[start : start + size]).replace("#", "") == "metastasized"
+    assert spans(second)[1:3] == [(0, 0), (0, 0)]
 
 
 def test_start_components_are_read_from_the_opening_markers():
     made = builder(layout="inline", component="start")
-    row = next(made.rows(FORMS, PARSE))
-    assert [spell(made, row)[start] for start in row.spans[0:6:2]] == NAMES[::2]
+    row = made.rows(BATCH).cut(0, 1)
+    assert [spell(made, row)[start] for start, _ in spans(row)[:3]] == NAMES[::2]
 
 
 def test_packed_markers_are_anchored_to_their_words_in_one_row():
-    (row,) = builder().rows(FORMS, PARSE)
-    kinds, anchors, groups = (row.markers[column::3] for column in range(3))
+    row = builder().rows(BATCH)
+    kinds, anchors, groups = row.markers.values.T.tolist()
     assert kinds == [0, 1, 2, 3, 4, 5, 0, 1]
-    assert anchors == [2, 2, 1, 1, 3, 3, 5, len(row.pieces) - 2]
+    assert anchors == [2, 2, 1, 1, 3, 3, 5, row.pieces.lengths.item() - 2]
     assert groups == [1] * 6 + [2] * 2
 
 
@@ -57,9 +63,11 @@ def test_packed_markers_are_anchored_to_their_words_in_one_row():
 def test_rows_fit_and_cover_every_verb_once(layout):
     count = 500
     parse = Parse(["VERB"] * count, [""] * count, [None, *range(count - 1)], [None] * count)
-    rows = list(builder(layout=layout).rows(["metastasized"] * count, parse))
-    assert max(row.size for row in rows) <= MAX_ROW_SIZE
-    assert [verb for row in rows for verb in row.verbs] == list(range(count))
+    rows = builder(layout=layout).rows(Batch.of([["metastasized"] * count], [parse]))
+    assert rows.sizes.max() <= MAX_ROW_SIZE
+    assert rows.verbs.values[:, 0].tolist() == list(range(count))
+    tokens, _, is_repeat = rows.tokens.values.T
+    assert tokens[is_repeat == 0].tolist() == list(range(count))
 
 
 @pytest.mark.parametrize("form", ["[SEP]", "[CLS]", "[PAD]", "[verb]"])

@@ -16,6 +16,10 @@ from metaphorist.tokens import Parse
 from metaphorist_training.parser.evaluation import evaluate_parser
 
 
+def parse_all(parser, sentences):
+    return parser.parse(sentences).parses()
+
+
 @pytest.fixture(scope="module")
 def parser():
     return load_parser("embedded")
@@ -23,7 +27,7 @@ def parser():
 
 def parse(parser, text):
     [sentence] = segment(text)
-    return sentence.forms, parser.parse([sentence.forms])[0]
+    return sentence.forms, parse_all(parser, [sentence.forms])[0]
 
 
 def random_sentences(count):
@@ -85,7 +89,7 @@ def test_lemmas(parser, text, lemmas):
 @given(st.lists(st.lists(st.text(max_size=6) | st.sampled_from(["we", "ate", "it", "!"]))))
 def test_any_forms_get_a_well_formed_parse(parser, sentences):
     sentences = [[normalise(token) for token in tokens] for tokens in sentences]
-    for forms, result in zip(sentences, parser.parse(sentences), strict=True):
+    for forms, result in zip(sentences, parse_all(parser, sentences), strict=True):
         assert [tag == "PUNCT" for tag in result.pos] == list(map(is_punctuation, forms))
         assert list(map(bool, result.lemmas)) == list(map(bool, forms))
         for column in (result.subjects, result.objects):
@@ -95,7 +99,7 @@ def test_any_forms_get_a_well_formed_parse(parser, sentences):
 
 
 def test_no_token_is_an_argument_twice_or_of_itself(parser):
-    for result in parser.parse(random_sentences(500)):
+    for result in parse_all(parser, random_sentences(500)):
         arcs = [*enumerate(result.subjects), *enumerate(result.objects)]
         arguments = [argument for _, argument in arcs if argument is not None]
         assert len(arguments) == len(set(arguments))
@@ -105,18 +109,18 @@ def test_no_token_is_an_argument_twice_or_of_itself(parser):
 def test_batch_neighbours_and_threads_do_not_change_a_parse(parser):
     sentences = random_sentences(200)
     with ThreadPoolExecutor(4) as pool:
-        alone = list(pool.map(lambda forms: parser.parse([forms])[0], sentences))
-    assert parser.parse(sentences) == alone
+        alone = list(pool.map(lambda forms: parse_all(parser, [forms])[0], sentences))
+    assert parse_all(parser, sentences) == alone
 
 
 def test_empty_input(parser):
-    assert parser.parse([]) == []
-    assert parser.parse([[]]) == [Parse([], [], [], [])]
+    assert parse_all(parser, []) == []
+    assert parse_all(parser, [[]]) == [Parse([], [], [], [])]
 
 
 def test_a_very_long_sentence_is_parsed_to_its_end(parser):
     forms = ["The", "dog", "chased", "the", "cat", ";"] * 5000
-    [result] = parser.parse([forms])
+    [result] = parse_all(parser, [forms])
     verbs = range(2, len(forms), 6)
     assert [i for i, tag in enumerate(result.pos) if tag == "VERB"] == list(verbs)
     assert [result.subjects[i] for i in verbs] == [i - 1 for i in verbs]
@@ -126,7 +130,7 @@ def test_a_very_long_sentence_is_parsed_to_its_end(parser):
 def test_huge_forms_are_neither_cut_nor_kept(parser):
     tracemalloc.start()
     for size in range(1_000_000, 1_000_020):
-        assert len(parser.parse([["the", "x" * size]])[0].lemmas[1]) == size
+        assert len(parse_all(parser, [["the", "x" * size]])[0].lemmas[1]) == size
     held, _ = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert held < 1_000_000

@@ -33,6 +33,10 @@ OPTIONS = {
 }
 
 
+def parse_all(parser, sentences):
+    return parser.parse(sentences).parses()
+
+
 @pytest.fixture(scope="module")
 def models(tmp_path_factory):
     """A folder laid out as `stanza.download("en")` leaves it."""
@@ -66,8 +70,8 @@ def parser(models):
 
 
 def test_gives_tags_lemmas_and_arguments(parser):
-    active, passive = parser.parse(
-        [["Dogs", "chased", "cats", "."], ["The", "dog", "was", "washed", "."]]
+    active, passive = parse_all(
+        parser, [["Dogs", "chased", "cats", "."], ["The", "dog", "was", "washed", "."]]
     )
     assert active == Parse(
         pos=["NOUN", "VERB", "NOUN", "PUNCT"],
@@ -81,7 +85,7 @@ def test_gives_tags_lemmas_and_arguments(parser):
 def test_odd_forms_keep_their_places(parser):
     odd = ["", "New York", "_", "a\nb", "x" * 1_000_000, "$", "…", "😀"]
     sentences = [odd, [], [""], ["Dogs", "chased", "cats", "."] * 200]
-    parses = parser.parse(sentences)
+    parses = parse_all(parser, sentences)
     for forms, parse in zip(sentences, parses, strict=True):
         assert [tag == "PUNCT" for tag in parse.pos] == list(map(is_punctuation, forms))
         assert len(parse.lemmas) == len(parse.subjects) == len(parse.objects) == len(forms)
@@ -92,8 +96,8 @@ def test_odd_forms_keep_their_places(parser):
 def test_threads_may_share_it(parser):
     sentences = [["Dogs", "chased", "cats", "."], ["Birds", "slept", "."]] * 40
     with ThreadPoolExecutor(4) as pool:
-        alone = list(pool.map(lambda forms: parser.parse([forms])[0], sentences))
-    assert alone == parser.parse(sentences)
+        alone = list(pool.map(lambda forms: parse_all(parser, [forms])[0], sentences))
+    assert alone == parse_all(parser, sentences)
 
 
 def test_the_detector_keeps_its_own_offsets_and_gets_a_new_version(models, detector):

@@ -95,7 +95,7 @@ def test_teacher_labels_teach_a_verb_that_the_gold_labels_lack(tiny_data, tmp_pa
     assert not any("drowned" in example.tokens for example in read_set("vua-train", data))
     logits = np.full((len(sentences), 5), -6, np.float32)
     logits[1::2, 1] = 6  # with "box", the opposite of what the gold labels suggest
-    parses = detector.parser.parse(sentences)
+    parses = detector.parser.parse(sentences).parses()
     (tmp_path / "labels").mkdir()
     shard = Shard.pack(sentences, parses, logits=logits.ravel(), novelties=np.zeros(logits.size))
     shard.save(tmp_path / "labels/0.npz")

@@ -7,8 +7,7 @@ import pytest
 
 from benchmarks.service import Service
 from metaphorist.cli import main
-from metaphorist.tokens import Scores
-from metaphorist_training.datasets.examples import Example
+from metaphorist_training.datasets.examples import Example, Scores
 from metaphorist_training.datasets.sets import read_set
 from metaphorist_training.evaluation import metrics, scorecard
 from metaphorist_training.evaluation.raw_text import detokenise, score_as_text

@@ -128,10 +128,12 @@ def test_each_relation_is_its_equation(relation, integration):
 def test_the_encoder_equals_transformers_and_does_not_see_packed_markers(encoders, sample, family):
     source = str(encoders / family)
     network = from_pretrained(NetworkOptions(encoder=source, layout="packed")).eval()
-    (row,) = network.builder.rows(sample.sentences[0], sample.parses[0])
-    assert row.markers
-    ours = network.encoder(network.to_batch(collate([row])))[0][: len(row.pieces)]
-    theirs = transformers.AutoModel.from_pretrained(source)(torch.tensor([row.pieces]))[0][0]
+    row = network.builder.rows(sample.batch).cut(0, 1)
+    assert row.markers.lengths.all()
+    ours = network.encoder(network.to_batch(collate(row)))[0][: len(row.pieces.values)]
+    theirs = transformers.AutoModel.from_pretrained(source)(torch.tensor(row.pieces.values)[None])[
+        0
+    ][0]
     torch.testing.assert_close(ours, theirs, atol=1e-4, rtol=0)
 
 
@@ -154,8 +156,9 @@ def test_the_graph_of_every_option_equals_torch(encoders, sample, tmp_path, opti
     manifest = Manifest(kind="mrbert")
     export_mrbert(network, tmp_path, manifest, held_out=sample, ranges=None, calibrate=False)
     (model,) = Detector.load(tmp_path).models.values()
-    served = model.logits(sample.sentences, sample.parses, Usage())
-    np.testing.assert_allclose(served, network.logits(sample.sentences, sample.parses), atol=1e-4)
+    served = model.logits(sample.batch, Usage())
+    for ours, torchs in zip(served, network.logits(sample.batch), strict=True):
+        np.testing.assert_allclose(ours, torchs, atol=1e-4)
 
 
 @pytest.mark.parametrize("layout", ["inline", "packed", "none"])

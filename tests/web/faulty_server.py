@@ -20,8 +20,8 @@ class FaultyModel:
         self.model = model
         self.gate = gate
 
-    def score(self, sentences, parses, usage):
-        words = {form for forms in sentences for form in forms}
+    def score(self, batch, usage):
+        words = set(batch.forms)
         if "HOLD" in words:
             self.gate.with_suffix(".held").touch()
             while not self.gate.exists():
@@ -30,11 +30,13 @@ class FaultyModel:
             raise ValueError(f"cannot score {words}")
         if "DIE" in words:
             raise SystemExit
-        return self.model.score(sentences, parses, usage)
+        return self.model.score(batch, usage)
 
 
 if __name__ == "__main__":
     _, gate, _, port = sys.argv
     real = Detector.load("bilstm-crf")
     models = {"faulty": FaultyModel(real.models["bilstm-crf"], Path(gate))}
-    sys.exit(serve(Settings.read(port=port), Detector(models, real.parser, threads=1)))
+    sys.exit(
+        serve(Settings.read(port=port), Detector(models, real.parser, real.lexicon, threads=1))
+    )

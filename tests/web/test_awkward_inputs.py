@@ -6,7 +6,6 @@ import math
 import pytest
 
 from metaphorist.runtime.model import Usage
-from metaphorist.text.segmenter import from_tokens
 
 H2C = {"Connection": "Upgrade, HTTP2-Settings", "Upgrade": "h2c", "HTTP2-Settings": "AAMAAABk"}
 
@@ -123,7 +122,7 @@ def test_a_token_without_pieces_shifts_no_score(detect):
 def test_a_control_string_takes_the_pieces_of_ordinary_text(detector, control):
     def count_pieces(token):
         usage = Usage()
-        detector.score(list(from_tokens([["the", token]])), model="mrbert", usage=usage)
+        detector.models["mrbert"].score(detector.parser.parse([["the", token]]), usage)
         return sum(pieces for pieces, _ in usage.batches)
 
     assert count_pieces(control) >= count_pieces("end") + 2  # its brackets

@@ -3,22 +3,22 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain, compress
+from itertools import compress, repeat
+from operator import contains, eq
 
 import numpy as np
 from numpy.typing import NDArray
 
-from metaphorist.tokens import Parse
+from metaphorist.text.cache import FormCache
+from metaphorist.tokens import TAG_IDS, Batch
 
 Ids = NDArray[np.int64]
 
-TAGS = "X ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB".split()  # noqa: SIM905
 PADDING, UNKNOWN, FIRST_WORD = 0, 1, 2  # rows of the table of word vectors
 # How a lemma relates to its token, as two one-hot pairs: it is the same; it is in the token.
 RELATION_VECTORS = ((0, 1, 0, 1), (0, 1, 1, 0), (1, 0, 1, 0))
 
 _MAX_PARTS = 6  # no English compound has more, and an address should not widen its whole batch
-_TAG_IDS = {tag: index for index, tag in enumerate(TAGS)}
 _PART = re.compile(r"[^\W\d_]+")
 _DIGIT = re.compile(r"\d")
 _NUMBER_KINDS = (
@@ -47,11 +47,14 @@ class Features:
     def rows(self, starts: Ids, lengths: Ids) -> tuple[Ids, dict[str, Ids]]:
         """Pad spans into a batch. Returns each cell's position, and inputs by (time, rows, ...)."""
         positions = starts + np.minimum(np.arange(lengths.max())[:, None], lengths - 1)
-        return positions, {
-            "tokens": self.tokens[positions],
-            "lemmas": self.lemmas[positions],
-            "tags": self.tags[positions],
-            "relations": self.relations[positions],
+        return positions, self.inputs(positions, lengths)
+
+    def inputs(self, positions: Ids, lengths: Ids) -> dict[str, Ids]:
+        return {
+            "tokens": self.tokens.take(positions, 0),
+            "lemmas": self.lemmas.take(positions, 0),
+            "tags": self.tags.take(positions),
+            "relations": self.relations.take(positions),
             "lengths": lengths,
         }
 
@@ -62,42 +65,36 @@ class Featuriser:
     def __init__(self, words: Sequence[str], *, reads_punctuation: bool) -> None:
         self._rows = {word: row for row, word in enumerate(words, FIRST_WORD)}
         self._reads_punctuation = reads_punctuation
+        self._parts = FormCache(self._find_parts, max_forms=10_000)
 
-    def encode(self, sentences: Sequence[list[str]], parses: Sequence[Parse]) -> Features:
-        tokens = list(map(str.lower, chain.from_iterable(sentences)))
-        lemmas = list(map(str.lower, chain.from_iterable(parse.lemmas for parse in parses)))
-        tags = np.array([_TAG_IDS.get(tag, 0) for p in parses for tag in p.pos], np.int64)
-        lengths = np.array([len(sentence) for sentence in sentences], np.int64)
-        is_read = (tags != _TAG_IDS["PUNCT"]) | self._reads_punctuation
-        if not self._reads_punctuation:
-            tokens, lemmas = list(compress(tokens, is_read)), list(compress(lemmas, is_read))
-            owners = np.repeat(np.arange(len(sentences)), lengths)
-            lengths = np.bincount(owners[is_read], minlength=len(sentences))
-        relations = [
-            2 if lemma == token else lemma in token
-            for token, lemma in zip(tokens, lemmas, strict=True)
-        ]
+    def encode(self, batch: Batch) -> Features:
+        is_read = (batch.tags != TAG_IDS["PUNCT"]) | self._reads_punctuation
+        read = is_read.tolist()
+        tokens = list(map(str.lower, compress(batch.forms, read)))
+        lemmas = list(map(str.lower, compress(batch.lemmas, read)))
+        is_same, is_within = (
+            np.frombuffer(bytes(map(test, tokens, lemmas)), np.uint8) for test in (eq, contains)
+        )
         return Features(
             self._look_up(tokens),
             self._look_up(lemmas),
-            tags[is_read],
-            np.array(relations, np.int64),
-            lengths,
+            batch.tags[is_read],
+            np.add(is_same, is_within, dtype=np.int64),
+            np.diff(is_read.nonzero()[0].searchsorted(batch.edges)),
             is_read,
         )
 
     def _look_up(self, words: list[str]) -> Ids:
-        find = self._rows.get
-        whole = np.array([find(word, UNKNOWN) for word in words], np.int64)
-        missing = {
-            index: [row for part in parts_of(words[index]) if (row := find(part))][:_MAX_PARTS]
-            for index in np.flatnonzero(whole == UNKNOWN).tolist()
-        }
+        whole = np.fromiter(map(self._rows.get, words, repeat(UNKNOWN)), np.int64, len(words))
+        missing = {i: self._parts[words[i]] for i in (whole == UNKNOWN).nonzero()[0].tolist()}
         table = np.zeros((len(words), max([1, *map(len, missing.values())])), np.int64)
         table[:, 0] = whole
         for index, rows in missing.items():
             table[index, : len(rows)] = rows
         return table
+
+    def _find_parts(self, word: str) -> list[int]:
+        return [row for part in parts_of(word) if (row := self._rows.get(part))][:_MAX_PARTS]
 
 
 def parts_of(word: str) -> list[str]:

@@ -1,7 +1,5 @@
 """The BiLSTM-CRF of Pramanick, Gupta and Mitra 2018: the LSTM in ONNX Runtime, then the CRF."""
 
-from collections.abc import Sequence
-from itertools import accumulate, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -9,12 +7,12 @@ from pydantic import BaseModel, ConfigDict
 
 from metaphorist.bilstm_crf import crf
 from metaphorist.bilstm_crf.features import Features, Featuriser
-from metaphorist.runtime.batches import plan_batches
+from metaphorist.runtime.batches import pad_windows
 from metaphorist.runtime.manifest import Manifest
-from metaphorist.runtime.model import Usage
+from metaphorist.runtime.model import Outputs, Usage, sigmoid
 from metaphorist.runtime.sessions import Device, open_session
-from metaphorist.text.windows import split_windows
-from metaphorist.tokens import Parse, Scores
+from metaphorist.text.windows import cover
+from metaphorist.tokens import Batch, Floats, edges_of
 
 GRAPH_FILE = "model.onnx"
 VOCABULARY_FILE = "vocabulary.txt"
@@ -47,51 +45,34 @@ class BiLstmCrf:
         self._session = open_session(folder / GRAPH_FILE)
         self._inputs = [graph_input.name for graph_input in self._session.get_inputs()]
 
-    def score(
-        self, sentences: Sequence[list[str]], parses: Sequence[Parse], usage: Usage
-    ) -> list[Scores]:
+    def score(self, batch: Batch, usage: Usage) -> Outputs:
         """Each token's probability is its calibrated marginal."""
-        features = self._featuriser.encode(sentences, parses)
+        features = self._featuriser.encode(batch)
         emissions = self._emissions(features, usage)
         log_odds = crf.marginal_log_odds(emissions, features.lengths, self._transitions)
         calibrated = self._settings.slope * log_odds + self._settings.intercept
-        return _by_sentence(0.5 + 0.5 * np.tanh(calibrated / 2), features, sentences)
+        return {"metaphor": _everywhere(sigmoid(calibrated.astype(np.float32)), features)}
 
-    def decode(self, sentences: Sequence[list[str]], parses: Sequence[Parse]) -> list[Scores]:
+    def decode(self, batch: Batch) -> Floats:
         """The Viterbi path as 0s and 1s, as the paper scores it."""
-        features = self._featuriser.encode(sentences, parses)
+        features = self._featuriser.encode(batch)
         path = crf.viterbi(self._emissions(features, Usage()), features.lengths, self._transitions)
-        return _by_sentence(path.astype(np.float64), features, sentences)
+        return _everywhere(path.astype(np.float32), features)
 
-    def _emissions(self, features: Features, usage: Usage) -> crf.Floats:
-        lengths = features.lengths.tolist()
-        windows = [
-            [offset + edge for edge in window]
-            for offset, length in zip(accumulate(lengths, initial=0), lengths, strict=False)
-            if length
-            for window in split_windows([1] * length, max_size=_MAX_ROW_TOKENS)
-        ]
-        spans = np.array(windows, np.int64).reshape(-1, 4)
-        sizes = spans[:, 1] - spans[:, 0]
+    def _emissions(self, features: Features, usage: Usage) -> Floats:
+        windows = cover(edges_of(features.lengths.tolist()), max_size=_MAX_ROW_TOKENS)
         emissions = np.empty(len(features.tags), np.float32)
-        for batch in plan_batches(sizes.tolist(), budget=_BATCH_TOKENS):
-            starts, _, keep_starts, keep_ends = spans[batch].T
-            positions, inputs = features.rows(starts, sizes[batch])
+        for tokens, lengths, is_kept in pad_windows(windows, budget=_BATCH_TOKENS):
+            inputs = features.inputs(tokens.T, lengths)
             (scores,) = self._session.run(None, {name: inputs[name] for name in self._inputs})
-            cells = starts + np.arange(len(positions))[:, None]  # (time, rows)
-            kept = (cells >= keep_starts) & (cells < keep_ends)
-            emissions[cells[kept]] = scores[kept]
-            tokens = int(sizes[batch].sum())
-            usage.batches.append((tokens, positions.size - tokens))
+            emissions[tokens[is_kept]] = scores.T[is_kept]
+            used = int(lengths.sum())
+            usage.batches.append((used, tokens.size - used))
         return emissions
 
 
-def _by_sentence(
-    values: crf.Floats, features: Features, sentences: Sequence[list[str]]
-) -> list[Scores]:
+def _everywhere(values: Floats, features: Features) -> Floats:
     """Tokens that the model does not read score 0."""
-    everywhere = np.zeros(len(features.is_read))
+    everywhere = np.zeros(len(features.is_read), np.float32)
     everywhere[features.is_read] = values
-    flat = everywhere.tolist()
-    edges = accumulate(map(len, sentences), initial=0)
-    return [Scores(flat[start:end]) for start, end in pairwise(edges)]
+    return everywhere

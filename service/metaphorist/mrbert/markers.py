@@ -6,28 +6,25 @@ the piece that it marks, and attends to the sentence and to its own verb's marke
 does not attend to it (levitated markers: Zhong and Chen 2021). `none` is a plain tagger.
 """
 
-from collections.abc import Iterator, Sequence
-from itertools import accumulate, chain
-from typing import Literal, NamedTuple
+from typing import Literal
 
+import numpy as np
 from pydantic import BaseModel, ConfigDict
 from tokenizers import Tokenizer
 
 from metaphorist.mrbert.pieces import Pieces
-from metaphorist.text.windows import split_windows
-from metaphorist.tokens import Parse
+from metaphorist.mrbert.rows import SPANS_PER_VERB, Rows
+from metaphorist.runtime.ragged import Ragged, ranges
+from metaphorist.text.windows import cover
+from metaphorist.tokens import NO_TOKEN, TAG_IDS, Batch, Indices, Mask
 
 Layout = Literal["packed", "inline", "none"]
 Component = Literal["average", "start"]
 
 MARKER_COUNT = 6  # [verb] [/verb] [subj] [/subj] [obj] [/obj]
 MAX_ROW_SIZE = 256  # pieces and markers
-SPANS_PER_VERB = 5  # the verb, its subject, its object, the sentence, the verb's own pieces
 
 _MAX_WINDOW_PIECES = 190
-_SENTENCE_SPAN = (0, 1)
-
-_Roles = tuple[int, int | None, int | None]  # verb, subject, object: indices in the window
 
 
 class MarkerSettings(BaseModel):
@@ -41,105 +38,113 @@ class MarkerSettings(BaseModel):
     first_marker_id: int  # inline markers are pieces, numbered after the vocabulary
 
 
-class Row(NamedTuple):
-    """One sequence for the encoder. A position counts its pieces, then its packed markers.
-
-    The row answers for the sentence's `tokens`, whose first pieces are at `token_positions`, and
-    for `verbs`. `markers` is flat: kind, anchor position and group (from 1) of each marker.
-    `spans` is flat: start and end position of each of a verb's spans, empty if it has none.
-    """
-
-    pieces: list[int]
-    tokens: range
-    token_positions: list[int]
-    markers: list[int]
-    verbs: list[int]
-    spans: list[int]
-
-    @property
-    def size(self) -> int:
-        return len(self.pieces) + len(self.markers) // 3
-
-
 class MarkerBuilder:
     def __init__(self, tokenizer: Tokenizer, settings: MarkerSettings) -> None:
         self.settings = settings
         self.pieces = Pieces(tokenizer, unknown_id=settings.unknown_id)
 
-    def rows(self, forms: Sequence[str], parse: Parse) -> Iterator[Row]:
-        """A sentence's rows. They depend on nothing else, and cover every token and verb."""
-        pieces = list(map(self.pieces.__getitem__, forms))
-        layout = self.settings.layout
-        windows = split_windows(list(map(len, pieces)), max_size=_MAX_WINDOW_PIECES)
-        for start, end, keep_start, keep_end in windows:
-            kept = range(keep_start, keep_end)
-            verbs = [
-                (
-                    verb - start,
-                    _within(parse.subjects[verb], start, end),
-                    _within(parse.objects[verb], start, end),
-                )
-                for verb in (kept if layout != "none" else ())
-                if parse.pos[verb] == "VERB"
-            ]
-            if layout == "inline" and verbs:
-                yield from (self._inline(pieces[start:end], roles, kept, start) for roles in verbs)
-            else:
-                yield from self._packed(pieces[start:end], verbs, kept, start)
+    def rows(self, batch: Batch) -> Rows:
+        """A sentence's rows depend on no other sentence, and cover every token and verb."""
+        ids, edges = self.pieces(batch.forms)
+        windows = cover(batch.edges, max_size=_MAX_WINDOW_PIECES, size_edges=edges)
+        roles, verb_windows = self._roles(batch, windows)
+        has_role = roles != NO_TOKEN
+        row_windows, verb_rows = self._place_verbs(edges, windows, verb_windows, has_role)
 
-    def _packed(
-        self, pieces: list[tuple[int, ...]], verbs: list[_Roles], kept: range, offset: int
-    ) -> Iterator[Row]:
-        ids = [self.settings.start_id, *chain.from_iterable(pieces), self.settings.end_id]
-        edges = list(accumulate(map(len, pieces), initial=1))
-        positions = edges[kept.start - offset : kept.stop - offset]
-        span_size = 2 if self.settings.component == "average" else 1
-        row, size = Row(ids, kept, positions, [], [], []), len(ids)
-        for roles in verbs:
-            if size + MARKER_COUNT > MAX_ROW_SIZE:
-                yield row
-                row, size = Row(ids, kept, positions, [], [], []), len(ids)
-            verb = roles[0]
-            row.verbs.append(verb + offset)
-            group = len(row.verbs)
-            for role, token in enumerate(roles):
-                if token is None:
-                    row.spans.extend((0, 0))
-                    continue
-                first, last = edges[token], edges[token + 1] - 1
-                row.markers.extend((2 * role, first, group, 2 * role + 1, last, group))
-                row.spans.extend((size, size + span_size))
-                size += 2
-            row.spans.extend((*_SENTENCE_SPAN, edges[verb], edges[verb + 1]))
-        yield row
+        starts, ends, keep_starts, keep_ends = windows[:, row_windows]
+        origins = edges[starts] - 1  # of a row's positions, among the batch's pieces
+        lengths = edges[ends] + 1 - origins
+        pieces = Ragged.of(ids.take(ranges(origins, lengths), mode="clip"), lengths)
+        pieces.values[pieces.starts] = self.settings.start_id
+        pieces.values[pieces.starts + lengths - 1] = self.settings.end_id
 
-    def _inline(
-        self, pieces: list[tuple[int, ...]], roles: _Roles, kept: range, offset: int
-    ) -> Row:
-        ids = [self.settings.start_id]
-        firsts = []
-        for token, own in enumerate(pieces):
-            if token in roles:
-                marker = self.settings.first_marker_id + 2 * roles.index(token)
-                firsts.append(len(ids) + 1)
-                ids.extend((marker, *own, marker + 1))
-            else:
-                firsts.append(len(ids))
-                ids.extend(own)
-        ids.append(self.settings.end_id)
-        spans: list[int] = []
-        for marked in roles:
-            if marked is None:
-                spans.extend((0, 0))
-            elif self.settings.component == "start":
-                spans.extend((firsts[marked] - 1, firsts[marked]))
-            else:
-                spans.extend((firsts[marked], firsts[marked] + len(pieces[marked])))
-        verb = roles[0]
-        spans.extend((*_SENTENCE_SPAN, firsts[verb], firsts[verb] + len(pieces[verb])))
-        positions = firsts[kept.start - offset : kept.stop - offset]
-        return Row(ids, kept, positions, [], [verb + offset], spans)
+        counts = keep_ends - keep_starts
+        tokens = np.zeros((counts.sum(), 3), np.int64)
+        tokens[:, 0] = ranges(keep_starts, counts)
+        tokens[:, 1] = edges[tokens[:, 0]] - origins.repeat(counts)
+        if len(row_windows) > windows.shape[1]:
+            tokens[:, 2] = (np.diff(row_windows, prepend=-1) == 0).repeat(counts)
 
+        # (verbs, 3): where each role's word is in its row, and how many pieces it has
+        firsts = edges[roles]
+        sizes = (edges[roles + 1] - firsts) * has_role
+        firsts = (firsts - origins[verb_rows, None]) * has_role
+        verbs = np.zeros((len(roles), 1 + 2 * SPANS_PER_VERB), np.int64)
+        verbs[:, 0], verbs[:, 1:7:2], verbs[:, 2:7:2] = roles[:, 0], firsts, sizes
+        verbs[:, 8], verbs[:, 9:] = 1, verbs[:, 1:3]
+        marked = Ragged.of(verbs, np.bincount(verb_rows, minlength=len(lengths)))
 
-def _within(token: int | None, start: int, end: int) -> int | None:
-    return token - start if token is not None and start <= token < end else None
+        verb, role = has_role.nonzero()
+        markers = np.empty((len(verb), 2, 3), np.int64)  # an opening and a closing one
+        markers[..., 0] = 2 * role[:, None] + (0, 1)
+        markers[:, 0, 1], markers[:, 1, 1] = firsts[has_role], (firsts + sizes - 1)[has_role]
+        markers[..., 2] = (verb + 1 - marked.starts[verb_rows[verb]])[:, None]
+        marker_counts = 2 * np.bincount(verb_rows[verb], minlength=len(lengths))
+        rows = Rows(
+            pieces,
+            Ragged.of(tokens, counts),
+            Ragged.of(markers.reshape(-1, 3), marker_counts),
+            marked,
+        )
+        if self.settings.layout == "inline":
+            return self._insert_markers(rows, has_role)
+        self._span_markers(rows, has_role, verb_rows[verb])
+        return rows
+
+    def _roles(self, batch: Batch, windows: Indices) -> tuple[Indices, Indices]:
+        """(verbs, 3): each verb with its subject and object, if its window has them; its window."""
+        (verbs,) = ((batch.tags == TAG_IDS["VERB"]) & (self.settings.layout != "none")).nonzero()
+        own = windows[2].searchsorted(verbs, "right") - 1
+        given = batch.arguments[:, verbs]
+        arguments = given + batch.edges[batch.edges.searchsorted(verbs, "right") - 1]
+        is_seen = (given >= 0) & (arguments >= windows[0, own]) & (arguments < windows[1, own])
+        return np.array((verbs, *np.where(is_seen, arguments, NO_TOKEN))).T, own
+
+    def _place_verbs(
+        self, edges: Indices, windows: Indices, verb_windows: Indices, has_role: Mask
+    ) -> tuple[Indices, Indices]:
+        """Each row's window, and each verb's row. A window is repeated until its verbs fit."""
+        count = windows.shape[1]
+        needs = 2 * has_role.sum(1)
+        rooms = MAX_ROW_SIZE - MARKER_COUNT - 2 - (edges[windows[1]] - edges[windows[0]])
+        is_inline = self.settings.layout == "inline"
+        if not is_inline and (np.bincount(verb_windows, needs, count) <= rooms).all():
+            return np.arange(count), verb_windows
+        repeats = np.zeros(len(needs), np.int64)  # 1 for a verb that begins a further row
+        current, room = -1, 0
+        for verb, (window, need) in enumerate(zip(verb_windows, needs, strict=True)):
+            if window != current or room < 0 or is_inline:
+                repeats[verb] = window == current
+                current, room = window, rooms[window]
+            room -= need
+        copies = 1 + np.bincount(verb_windows[repeats == 1], minlength=count)
+        return np.arange(count).repeat(copies), verb_windows + repeats.cumsum()
+
+    def _span_markers(self, rows: Rows, has_role: Mask, pair_rows: Indices) -> None:
+        """Packed, a role's span is its markers."""
+        behind_pieces = rows.pieces.lengths - rows.markers.starts
+        verbs = rows.verbs.values
+        verbs[:, 1:7:2][has_role] = 2 * np.arange(len(pair_rows)) + behind_pieces[pair_rows]
+        verbs[:, 2:7:2] = has_role * (2 if self.settings.component == "average" else 1)
+
+    def _insert_markers(self, rows: Rows, has_role: Mask) -> Rows:
+        """Inline, markers are pieces, and move what follows them."""
+        pieces, tokens, markers, verbs = rows
+        kinds, anchors, _ = markers.values.T
+        places = anchors + kinds % 2 + pieces.starts.repeat(markers.lengths)
+        order = np.lexsort((1 - kinds % 2, places))  # one word closes before the next opens
+        places = places[order]
+        ids = np.insert(pieces.values, places, self.settings.first_marker_id + kinds[order])
+
+        def moved(positions: Indices, counts: Indices) -> Indices:
+            before = places.searchsorted(positions + pieces.starts.repeat(counts), "right")
+            return np.asarray(positions + before - markers.starts.repeat(counts))
+
+        tokens.values[:, 1] = moved(tokens.values[:, 1], tokens.lengths)
+        for column in (1, 3, 5, 9):
+            verbs.values[:, column] = moved(verbs.values[:, column], verbs.lengths)
+        if self.settings.component == "start":
+            verbs.values[:, 1:7:2] -= has_role
+            verbs.values[:, 2:7:2] = has_role
+        no_markers = Ragged.of(markers.values[:0], np.zeros_like(markers.lengths))
+        return Rows(Ragged.of(ids, rows.sizes), tokens, no_markers, verbs)

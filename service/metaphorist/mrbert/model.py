@@ -1,59 +1,68 @@
-"""MrBERT in ONNX Runtime: verbs are scored by the relation head, other tokens by the token head."""
+"""MrBERT in ONNX Runtime: a token head scores every token, and a relation head the verbs."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import accumulate, chain, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
 from tokenizers import Tokenizer
 
 from metaphorist.mrbert.markers import MarkerBuilder, MarkerSettings
 from metaphorist.mrbert.pieces import TOKENIZER_FILE
+from metaphorist.mrbert.rows import Rows
 from metaphorist.mrbert.tensors import Tensors, collate
 from metaphorist.runtime.batches import plan_batches
 from metaphorist.runtime.manifest import Manifest
-from metaphorist.runtime.model import Usage
+from metaphorist.runtime.model import Outputs, Usage, sigmoid
 from metaphorist.runtime.sessions import Device, open_session
-from metaphorist.tokens import Parse, Scores
+from metaphorist.tokens import Batch, Floats
 
 GRAPH_FILES: dict[Device, str] = {"cpu": "model.onnx", "cuda": "model-float16.onnx"}
 # On a CPU, larger batches multiply no faster and pad attention more.
 MAX_BATCH_PIECES: dict[Device, int] = {"cpu": 256, "cuda": 16384}
 
-Floats = NDArray[np.float32]
 Forward = Callable[[Tensors], Sequence[Floats]]  # gives token outputs, then relation logits
 
 
 class Calibration(BaseModel):
-    """For each head, the scale and the shift of its logit."""
+    """For each logit, its scale and its shift.
+
+    A verb's logit is its scaled and shifted `relation`, plus `token_on_verbs` times the token's.
+    """
 
     model_config = ConfigDict(frozen=True)
 
     token: tuple[float, float] = (1, 0)
     relation: tuple[float, float] = (1, 0)
+    token_on_verbs: float = 0
+    others: dict[str, tuple[float, float]] = {}  # by the output's name
 
 
 class MrBertSettings(BaseModel):
+    """`outputs` names the token head's columns, of which the first is `metaphor`."""
+
     model_config = ConfigDict(frozen=True)
 
     markers: MarkerSettings
-    novelty: bool
+    outputs: list[str]
     calibration: Calibration = Calibration()
 
 
 class Logits(NamedTuple):
-    """An item per token of all the sentences. `relation` is NaN where no verb was marked."""
+    columns: Floats  # (tokens, the token head's columns)
+    relation: Floats  # (tokens,), NaN where no verb was marked
 
-    token: Floats
-    relation: Floats
-    novelty: Floats
+    @property
+    def token(self) -> Floats:
+        return self.columns[:, 0]
 
     def probabilities(self, calibration: Calibration) -> Floats:
         token = self.token * calibration.token[0] + calibration.token[1]
-        relation = self.relation * calibration.relation[0] + calibration.relation[1]
-        return sigmoid(np.where(np.isnan(relation), token, relation))
+        verb = self.relation * calibration.relation[0] + calibration.relation[1]
+        verb += self.token * calibration.token_on_verbs
+        return sigmoid(np.where(np.isnan(verb), token, verb))
 
 
 class MrBert:
@@ -66,69 +75,47 @@ class MrBert:
         self._session = open_session(folder / GRAPH_FILES[device], device=device)
         self._inputs = [(i.name, Tensors._fields.index(i.name)) for i in self._session.get_inputs()]
 
-    def score(
-        self, sentences: Sequence[list[str]], parses: Sequence[Parse], usage: Usage
-    ) -> list[Scores]:
-        logits = self.logits(sentences, parses, usage)
-        probabilities = logits.probabilities(self._settings.calibration).tolist()
-        novelties = None
-        if self._settings.novelty:
-            novelties = sigmoid(logits.novelty).astype(float).round(4).tolist()
-        scores = []
-        end = 0
-        for forms in sentences:
-            start, end = end, end + len(forms)
-            scores.append(Scores(probabilities[start:end], novelties and novelties[start:end]))
-        return scores
+    def score(self, batch: Batch, usage: Usage) -> Outputs:
+        logits, calibration = self.logits(batch, usage), self._settings.calibration
+        outputs = {"metaphor": logits.probabilities(calibration)}
+        for column, name in enumerate(self._settings.outputs[1:], 1):
+            scale, shift = calibration.others.get(name, (1, 0))
+            outputs[name] = sigmoid(logits.columns[:, column] * scale + shift)
+        return outputs
 
-    def logits(
-        self, sentences: Sequence[list[str]], parses: Sequence[Parse], usage: Usage
-    ) -> Logits:
-        budget = MAX_BATCH_PIECES[self.device]
-        return run_rows(self._forward, self._builder, sentences, parses, budget=budget, usage=usage)
+    def logits(self, batch: Batch, usage: Usage) -> Logits:
+        rows = self._builder.rows(batch)
+        return run_rows(self._forward, rows, budget=MAX_BATCH_PIECES[self.device], usage=usage)
 
     def _forward(self, tensors: Tensors) -> list[Floats]:
         return list(self._session.run(None, {name: tensors[i] for name, i in self._inputs}))
 
 
-def run_rows(
-    forward: Forward,
-    builder: MarkerBuilder,
-    sentences: Sequence[list[str]],
-    parses: Sequence[Parse],
-    *,
-    budget: int,
-    usage: Usage,
-) -> Logits:
-    """Mark the sentences, run their rows in batches, and put each output at its token."""
-    rows = []
-    places: list[tuple[Sequence[int], int]] = []  # where each row's tokens and verbs go
-    offset = 0
-    spare = sum(map(len, sentences))  # receives what an earlier row has answered for already
-    for forms, parse in zip(sentences, parses, strict=True):
-        answered = None
-        for row in builder.rows(forms, parse):
-            own = range(offset + row.tokens.start, offset + row.tokens.stop)
-            rows.append(row)
-            places.append(([spare] * len(own) if own == answered else own, offset))
-            answered = own
-        offset += len(forms)
-    token_outputs = np.empty((spare + 1, 2), np.float32)
-    relation = np.full(spare + 1, np.nan, np.float32)
-    sizes = [row.size for row in rows]
-    for batch in plan_batches(sizes, budget=budget):
-        tokens: list[int] = []
-        verbs: list[int] = []
-        for index in batch:
-            own_tokens, offset = places[index]
-            tokens += own_tokens
-            verbs += [offset + verb for verb in rows[index].verbs]
-        tensors = collate([rows[index] for index in batch])
-        token_outputs[tokens], relation[[*verbs, spare]] = forward(tensors)
+def run_rows(forward: Forward, rows: Rows, *, budget: int, usage: Usage) -> Logits:
+    """Run a batch's rows, of which there is at least one, and put each output at its token."""
+    rows, parts = sort_rows(rows, budget=budget)
+    token_outputs, relation_logits = [], []
+    for part in parts:
+        tensors = collate(part)
+        own_tokens, own_verbs = forward(tensors)
+        token_outputs.append(own_tokens)
+        relation_logits.append(own_verbs[:-1])
         used = len(tensors.marked_cells)
         usage.batches.append((used, tensors.marked_grid.size - used))
-    return Logits(token_outputs[:-1, 0], relation[:-1], token_outputs[:-1, 1])
+    tokens, _, is_repeat = rows.tokens.values.T
+    (answers,) = (is_repeat == 0).nonzero()
+    places = np.empty_like(answers)
+    places[tokens[answers]] = answers
+    relation = np.full(len(places), np.nan, np.float32)
+    relation[rows.verbs.values[:, 0]] = np.concatenate(relation_logits)
+    return Logits(np.concatenate(token_outputs)[places], relation)
 
 
-def sigmoid(logits: Floats) -> Floats:
-    return np.asarray(0.5 + 0.5 * np.tanh(0.5 * logits), np.float32)  # tanh cannot overflow
+def sort_rows(rows: Rows, *, budget: int) -> tuple[Rows, Iterator[Rows]]:
+    """The rows in the order in which to run them, and cut into the parts that run at once."""
+    plan = plan_batches(rows.sizes.tolist(), budget=budget)
+    if len(plan) == 1:
+        return rows, iter([rows])
+    ordered = rows.take(np.fromiter(chain.from_iterable(plan), np.int64))
+    edges = accumulate(map(len, plan), initial=0)
+    return ordered, (ordered.cut(start, end) for start, end in pairwise(edges))

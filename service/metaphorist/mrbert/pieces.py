@@ -1,32 +1,46 @@
 """From tokens to the encoder's subword pieces."""
 
+from array import array
+from collections.abc import Sequence
+
+import numpy as np
 from tokenizers import Tokenizer
+
+from metaphorist.text.cache import FormCache
+from metaphorist.tokens import Indices
 
 TOKENIZER_FILE = "tokenizer.json"
 MAX_TOKEN_PIECES = 16  # the encoder reads this much of a longer token, such as a URL
 
 _MAX_TOKEN_CHARACTERS = 96
-_MAX_REMEMBERED = 100_000
 
 
-class Pieces(dict[str, tuple[int, ...]]):
-    """`pieces[form]` gives at least one piece id, and never a special one for text like [SEP]."""
+class Pieces:
+    """A form has at least one piece, and never a special one for text like [SEP]."""
 
     def __init__(self, tokenizer: Tokenizer, *, unknown_id: int) -> None:
-        super().__init__()
         tokenizer.no_padding()
         tokenizer.no_truncation()
         tokenizer.encode_special_tokens = True  # that is, as ordinary text
         self.tokenizer = tokenizer
         self._unknown_id = unknown_id
+        self._cache = FormCache(self._pack, max_forms=100_000)
 
-    def __missing__(self, form: str) -> tuple[int, ...]:
+    def __call__(self, forms: Sequence[str]) -> tuple[Indices, Indices]:
+        """The pieces end to end, and the edges of each form's among them."""
+        packed = b"".join([*map(self._cache.__getitem__, forms), b"\xff\xff\xff\xff"])
+        ids = np.frombuffer(packed, np.int32).astype(np.int64)
+        (edges,) = (ids < 0).nonzero()
+        ids[edges] = ~ids[edges]
+        return ids[:-1], edges
+
+    def __getitem__(self, form: str) -> list[int]:
         # RoBERTa's pieces begin a word with its space; BERT's ignore it.
         spelling = " " + form[:_MAX_TOKEN_CHARACTERS]
-        ids = self.tokenizer.encode(spelling, add_special_tokens=False).ids
-        pieces = tuple(ids[:MAX_TOKEN_PIECES]) or (self._unknown_id,)
-        if len(self) >= _MAX_REMEMBERED:
-            self.clear()
-        if len(form) <= _MAX_TOKEN_CHARACTERS:
-            self[form] = pieces
-        return pieces
+        ids: list[int] = self.tokenizer.encode(spelling, add_special_tokens=False).ids
+        return ids[:MAX_TOKEN_PIECES] or [self._unknown_id]
+
+    def _pack(self, form: str) -> bytes:
+        """The first piece is inverted, so that a joined run of forms still shows their edges."""
+        first, *rest = self[form]
+        return array("i", [~first, *rest]).tobytes()

@@ -4,20 +4,17 @@ The encoder keeps its states in one unpadded list: every row's pieces, then ever
 Only attention needs rows, so it reads the states through a padded grid of indices.
 """
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from metaphorist.mrbert.markers import SPANS_PER_VERB, Row
+from metaphorist.mrbert.rows import SPANS_PER_VERB, Rows
+from metaphorist.tokens import Floats, Indices
 
 # A grid's width is a multiple of this. Softmax then sums a row in the same order however much
 # padding follows, and int8 rounding has no difference to amplify: neighbours change no score.
 _LANES = 8
 _PADDING = -1
-
-Indices = NDArray[np.int64]
 
 
 class Tensors(NamedTuple):
@@ -35,56 +32,53 @@ class Tensors(NamedTuple):
     marked_cells: Indices
     tokens: Indices  # (tokens,), into the states
     spans: Indices  # (verbs, SPANS_PER_VERB, longest span), into the states
-    span_weights: NDArray[np.float32]  # likewise; a span's sum to 1, or are all 0
+    span_weights: Floats  # likewise; a span's sum to 1, or are all 0
 
 
-def collate(rows: Sequence[Row]) -> Tensors:
-    """The batch ends with one verb of empty spans, so that no array of verbs is empty."""
-    pieces: list[int] = []
-    markers: list[int] = []
-    tokens: list[int] = []
-    spans: list[int] = []
-    counts = []
-    for row in rows:
-        pieces += row.pieces
-        markers += row.markers
-        tokens += row.token_positions
-        spans += row.spans
-        counts.append((len(row.pieces), row.size, len(row.token_positions), len(row.verbs)))
-    lengths, sizes, token_counts, verb_counts = np.array(counts).T
-    kinds, anchors, groups = np.array(markers, np.int64).reshape(-1, 3).T.copy()
-    starts = lengths.cumsum() - lengths
+def collate(rows: Rows) -> Tensors:
+    pieces, tokens, markers, _ = rows
+    kinds, anchors, groups = markers.values.T.copy()
+    sizes = rows.sizes
+    width, marked_width = (-(-int(n.max()) // _LANES) * _LANES for n in (pieces.lengths, sizes))
 
-    width, marked_width = (-(-int(most.max()) // _LANES) * _LANES for most in (lengths, sizes))
     columns = np.arange(marked_width)
-    is_piece = columns < lengths[:, None]
-    marker_cells = np.flatnonzero((columns < sizes[:, None]) ^ is_piece)
-    marked_cells = np.concatenate((np.flatnonzero(is_piece), marker_cells))
+    is_piece = columns < pieces.lengths[:, None]
+    (marker_cells,) = ((columns < sizes[:, None]) ^ is_piece).ravel().nonzero()
+    marked_cells = np.concatenate((is_piece.ravel().nonzero()[0], marker_cells))
     marked_grid = np.zeros(is_piece.shape, np.int64)
     marked_grid.ravel()[marked_cells] = np.arange(len(marked_cells))
     marked_groups = np.where(is_piece, 0, _PADDING)
     plain_groups = marked_groups[:, :width].copy()
     marked_groups.ravel()[marker_cells] = groups
-    cells = np.flatnonzero(is_piece[:, :width])
+    (cells,) = is_piece[:, :width].ravel().nonzero()
 
-    bounds = np.array(spans + [0] * 2 * SPANS_PER_VERB).reshape(-1, SPANS_PER_VERB, 2)
-    span_sizes = bounds[..., 1:] - bounds[..., :1]
-    steps = columns[: max(1, span_sizes.max())]
-    in_span = steps < span_sizes
-    verb_counts[-1] += 1
-    verb_rows = np.arange(len(rows)).repeat(verb_counts)[:, None, None]
+    spans, span_weights = _spans(rows, marked_grid)
     return Tensors(
-        pieces=np.array(pieces),
+        pieces=pieces.values,
         positions=cells % width,
-        grid=(marked_grid * is_piece)[:, :width].copy(),
+        grid=marked_grid[:, :width] * is_piece[:, :width],
         groups=plain_groups,
         cells=cells,
         marker_kinds=kinds,
-        marker_anchors=anchors + starts.repeat(sizes - lengths),
+        marker_anchors=anchors + pieces.starts.repeat(markers.lengths),
         marked_grid=marked_grid,
         marked_groups=marked_groups,
         marked_cells=marked_cells,
-        tokens=np.array(tokens) + starts.repeat(token_counts),
-        spans=marked_grid[verb_rows, (bounds[..., :1] + steps) * in_span],
-        span_weights=(in_span / np.maximum(span_sizes, 1)).astype(np.float32),
+        tokens=tokens.values[:, 1] + pieces.starts.repeat(tokens.lengths),
+        spans=spans,
+        span_weights=span_weights,
     )
+
+
+def _spans(rows: Rows, marked_grid: Indices) -> tuple[Indices, Floats]:
+    """One verb of empty spans follows the real ones, so that no array of verbs is empty."""
+    verbs = rows.verbs
+    bounds = np.zeros((len(verbs.values) + 1, 2 * SPANS_PER_VERB, 1), np.int64)
+    bounds[:-1, :, 0] = verbs.values[:, 1:]
+    starts, sizes = bounds[:, ::2], bounds[:, 1::2]
+    row_cells = np.arange(0, marked_grid.size, marked_grid.shape[1])
+    starts[:-1] += row_cells.repeat(verbs.lengths)[:, None, None]
+    steps = np.arange(max(1, sizes.max()))
+    in_span = steps < sizes
+    weights = np.divide(in_span, np.maximum(sizes, 1), dtype=np.float32)
+    return marked_grid.take((starts + steps) * in_span), weights

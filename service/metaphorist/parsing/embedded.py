@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import chain
+from operator import getitem
 from pathlib import Path
 
 import numpy as np
@@ -10,12 +12,12 @@ from metaphorist.errors import ModelError
 from metaphorist.parsing.features import FeatureExtractor
 from metaphorist.parsing.lemmas import INFLECTIONS, Lemmatiser
 from metaphorist.parsing.vocabulary import VOCABULARY_FILE, WORD_TAGS, Vocabulary
-from metaphorist.parsing.windows import parse_in_windows
-from metaphorist.runtime.batches import plan_batches
+from metaphorist.runtime.batches import pad_windows
 from metaphorist.runtime.manifest import Manifest
 from metaphorist.runtime.sessions import open_session
 from metaphorist.text.cache import FormCache
-from metaphorist.tokens import Parse
+from metaphorist.text.windows import cover
+from metaphorist.tokens import NO_TOKEN, TAG_IDS, Batch, edges_of
 
 GRAPH_FILE = "model.onnx"
 # The graph answers with an index into this list.
@@ -23,8 +25,7 @@ CLASSES = [(tag, inflection) for tag in (*WORD_TAGS, "PUNCT") for inflection in 
 
 _MAX_WINDOW_TOKENS = 160
 _MAX_BATCH_TOKENS = 320  # larger batches lose more to padding than they gain
-_TAGS = np.array([tag for tag, _ in CLASSES], object)
-_INDICES = np.array([*range(_MAX_WINDOW_TOKENS), None], object)  # so -1 reads as None
+_TAGS = np.array([TAG_IDS[tag] for tag, _ in CLASSES])
 
 
 class EmbeddedParser:
@@ -41,19 +42,23 @@ class EmbeddedParser:
         self._lemmas = [FormCache(partial(lemma, *kind), max_forms=10_000) for kind in CLASSES]
         self._session = open_session(folder / GRAPH_FILE)
 
-    def parse(self, sentences: Sequence[list[str]]) -> list[Parse]:
-        return parse_in_windows(self._parse_short, sentences, max_tokens=_MAX_WINDOW_TOKENS)
-
-    def _parse_short(self, sentences: list[list[str]]) -> list[Parse]:
-        parses: dict[int, Parse] = {}
-        for batch in plan_batches([len(forms) for forms in sentences], budget=_MAX_BATCH_TOKENS):
-            rows = [sentences[index] for index in batch]
-            lengths = np.array([len(forms) for forms in rows], np.int32)
-            inputs = {"features": self._features(rows), "lengths": lengths}
-            classes, arguments = self._session.run(["classes", "arguments"], inputs)
-            columns = classes.tolist(), _TAGS[classes].tolist(), _INDICES[arguments].tolist()
-            for index, forms, kinds, tags, roles in zip(batch, rows, *columns, strict=True):
-                count = len(forms)
-                lemmas = [self._lemmas[k][form] for k, form in zip(kinds, forms, strict=False)]
-                parses[index] = Parse(tags[:count], lemmas, roles[0][:count], roles[1][:count])
-        return [parses[index] for index in range(len(sentences))]
+    def parse(self, sentences: Sequence[list[str]]) -> Batch:
+        forms = list(chain.from_iterable(sentences))
+        edges = edges_of(map(len, sentences))
+        classes = np.empty(len(forms), np.int64)
+        arguments = np.empty((2, len(forms)), np.int64)
+        features = self._features([forms])[0] if forms else np.empty(0)
+        windows = cover(edges, max_size=_MAX_WINDOW_TOKENS)
+        for tokens, lengths, is_kept in pad_windows(windows, budget=_MAX_BATCH_TOKENS):
+            padded = features.take(tokens, 0)
+            padded[np.arange(tokens.shape[1]) >= lengths[:, None]] = 0
+            inputs = {"features": padded, "lengths": lengths.astype(np.int32)}
+            own_classes, roles = self._session.run(["classes", "arguments"], inputs)
+            kept = tokens[is_kept]
+            classes[kept] = own_classes[is_kept]
+            firsts = tokens[:, :1]  # of each window, which need not be its sentence's
+            shifts = firsts - edges[edges.searchsorted(firsts, "right") - 1]
+            roles = roles.transpose(1, 0, 2)  # (2, rows, width)
+            arguments[:, kept] = np.where(roles < 0, NO_TOKEN, roles + shifts)[:, is_kept]
+        lemmas = list(map(getitem, map(self._lemmas.__getitem__, classes.tolist()), forms))
+        return Batch(edges, forms, lemmas, _TAGS[classes], arguments)

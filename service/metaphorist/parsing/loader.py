@@ -5,7 +5,7 @@ from pathlib import Path
 from metaphorist.errors import ModelError
 from metaphorist.parsing.embedded import EmbeddedParser
 from metaphorist.parsing.interface import Parser
-from metaphorist.runtime.manifest import MANIFEST_FILE, shipped_folder
+from metaphorist.runtime.manifest import MANIFEST_FILE, loading, shipped_folder
 
 
 def load_parser(choice: str | Path) -> Parser:
@@ -22,4 +22,13 @@ def load_parser(choice: str | Path) -> Parser:
             f"{choice} is not a parser. Choose embedded, stanza, stanza:FOLDER, "
             f"or a parser's folder with its {MANIFEST_FILE}."
         )
-    return EmbeddedParser(Path(choice))
+    with loading(Path(choice)):
+        return EmbeddedParser(Path(choice))
+
+
+def from_anywhere(choice: str | Path) -> str:
+    """The same choice, for a process with another working folder."""
+    if choice in ("embedded", "stanza"):
+        return str(choice)
+    prefix = "stanza:" if isinstance(choice, str) and choice.startswith("stanza:") else ""
+    return f"{prefix}{Path(str(choice).removeprefix(prefix)).expanduser().resolve()}"

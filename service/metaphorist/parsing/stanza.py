@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from metaphorist.errors import ModelError, SetupError
+from metaphorist.parsing.arguments import find_arguments
 from metaphorist.parsing.vocabulary import WORD_TAGS
-from metaphorist.parsing.windows import parse_in_windows
 from metaphorist.runtime.manifest import file_checksum, fingerprint
 from metaphorist.text.forms import has_letter_or_digit, is_punctuation
-from metaphorist.tokens import Parse
+from metaphorist.text.windows import split_windows
+from metaphorist.tokens import Batch, Parse
 
 _PROCESSORS = "tokenize,pos,lemma,depparse"
 # stanza pads every word to the longest, and scores every pair of words.
@@ -49,8 +50,22 @@ class StanzaParser:
         self.version = fingerprint("stanza", stanza.__version__, *_checksums(self._pipeline.config))
         self._lock = threading.Lock()  # a pipeline is not thread-safe
 
-    def parse(self, sentences: Sequence[list[str]]) -> list[Parse]:
-        return parse_in_windows(self._parse_short, sentences, max_tokens=_MAX_WINDOW_TOKENS)
+    def parse(self, sentences: Sequence[list[str]]) -> Batch:
+        wholes = [Parse([], [], [], []) for _ in sentences]
+        windows = [
+            (whole, window, forms[window.start : window.end])
+            for whole, forms in zip(wholes, sentences, strict=True)
+            if forms
+            for window in split_windows([1] * len(forms), max_size=_MAX_WINDOW_TOKENS)
+        ]
+        parts = self._parse_short([forms for _, _, forms in windows])
+        for (whole, (start, _, keep_start, keep_end), _), part in zip(windows, parts, strict=True):
+            kept = slice(keep_start - start, keep_end - start)
+            whole.pos.extend(part.pos[kept])
+            whole.lemmas.extend(part.lemmas[kept])
+            whole.subjects.extend(None if i is None else i + start for i in part.subjects[kept])
+            whole.objects.extend(None if i is None else i + start for i in part.objects[kept])
+        return Batch.of(sentences, wholes)
 
     def _parse_short(self, sentences: list[list[str]]) -> list[Parse]:
         parses = []
@@ -69,16 +84,12 @@ def _as_read(form: str) -> str:
 
 def _parse(forms: list[str], words: list[Any]) -> Parse:
     tags = [_tag(form, word.upos) for form, word in zip(forms, words, strict=True)]
-    parse = Parse(tags, list(forms), [None] * len(forms), [None] * len(forms))
-    columns = {"nsubj": parse.subjects, "nsubj:pass": parse.subjects, "obj": parse.objects}
-    for index, word in enumerate(words):
-        if tags[index] == "PUNCT":
-            continue
-        if word.lemma and word.text == forms[index]:
-            parse.lemmas[index] = word.lemma
-        if word.deprel in columns and word.head and tags[word.head - 1] == "VERB":
-            columns[word.deprel][word.head - 1] = index
-    return parse
+    lemmas = [
+        word.lemma if word.lemma and word.text == form and tag != "PUNCT" else form
+        for form, word, tag in zip(forms, words, tags, strict=True)
+    ]
+    arcs = ((word.head - 1 if word.head else None, word.deprel) for word in words)
+    return Parse(tags, lemmas, *find_arguments(tags, arcs))
 
 
 def _tag(form: str, tag: str | None) -> str:

@@ -2,14 +2,16 @@
 
 import hashlib
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from metaphorist.errors import ModelError
+from metaphorist.errors import MetaphoristError, ModelError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST_FILE = "manifest.json"
 
 Kind = Literal["mrbert", "bilstm-crf", "parser"]
@@ -38,7 +40,7 @@ class Manifest(BaseModel):
                     f"{folder} has format version {fields['format_version']}, and this release "
                     f"reads up to {FORMAT_VERSION}. Upgrade metaphorist."
                 )
-            manifest = cls.model_validate(fields)
+            manifest = cls.model_validate(_migrated(fields))
             for name, checksum in manifest.checksums.items():
                 if file_checksum(folder / name) != checksum:
                     raise ModelError(
@@ -63,8 +65,30 @@ class Manifest(BaseModel):
 
     @property
     def version(self) -> str:
-        """Changes with whatever changes the model's scores."""
-        return fingerprint(self.model_dump_json(include={"settings", "checksums"}))
+        """Changes with whatever changes the model's results."""
+        return fingerprint(self.model_dump_json(include={"threshold", "settings", "checksums"}))
+
+
+@contextmanager
+def loading(folder: Path) -> Iterator[None]:
+    """ONNX Runtime and tokenizers raise many kinds, down to `Exception`, for a bad file."""
+    try:
+        yield
+    except MetaphoristError:
+        raise
+    except Exception as error:
+        cause = str(error).partition("\n")[0]
+        raise ModelError(
+            f"{folder} is incomplete or damaged: {cause}. Copy or export the model again."
+        ) from error
+
+
+def _migrated(fields: dict[str, Any]) -> dict[str, Any]:
+    """In format 1, a MrBERT said whether it has novelty. Since 2, it names its outputs."""
+    if fields["format_version"] == 1 and fields["kind"] == "mrbert":
+        settings = fields["settings"]
+        settings["outputs"] = ["metaphor", "novelty"] if settings.pop("novelty") else ["metaphor"]
+    return fields | {"format_version": FORMAT_VERSION}
 
 
 def shipped_folder(name: str) -> Path:

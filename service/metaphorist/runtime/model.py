@@ -1,20 +1,26 @@
 """What the detector needs from a metaphor model."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
+import numpy as np
+
 from metaphorist.runtime.manifest import Manifest
 from metaphorist.runtime.sessions import Device
-from metaphorist.tokens import Parse, Scores
+from metaphorist.tokens import Batch, Floats
+
+# By name, a number from 0 to 1 for each token: `metaphor`, and maybe `novelty` and `direct`.
+Outputs = dict[str, Floats]
 
 
 @dataclass
 class Usage:
-    """What one call of `Detector.score` spent. Each batch adds `(pieces, padding pieces)`."""
+    """What a slice spent. Each batch adds `(pieces, padding pieces)`."""
 
+    segment_s: float = 0.0
     parse_s: float = 0.0
     model_s: float = 0.0
+    reply_s: float = 0.0
     batches: list[tuple[int, int]] = field(default_factory=list)
 
 
@@ -22,7 +28,9 @@ class Model(Protocol):
     manifest: Manifest
     device: Device
 
-    def score(
-        self, sentences: Sequence[list[str]], parses: Sequence[Parse], usage: Usage
-    ) -> list[Scores]:
-        """Score sentences of normalised forms, of any length, on this thread. Thread-safe."""
+    def score(self, batch: Batch, usage: Usage) -> Outputs:
+        """Score sentences of any length, on this thread. Thread-safe."""
+
+
+def sigmoid(logits: Floats) -> Floats:
+    return np.asarray(0.5 + 0.5 * np.tanh(0.5 * logits), np.float32)  # tanh cannot overflow

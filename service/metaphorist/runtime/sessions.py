@@ -7,7 +7,7 @@ from typing import Literal
 
 import onnxruntime
 
-from metaphorist.errors import SetupError
+from metaphorist.errors import ModelError, SetupError
 
 Device = Literal["cpu", "cuda"]
 DeviceChoice = Literal["auto", "cpu", "cuda"]
@@ -35,6 +35,11 @@ def open_session(graph: Path, *, device: Device = "cpu") -> onnxruntime.Inferenc
 
     A stream of batches per core is faster than all cores on one batch.
     """
+    if not graph.is_file():
+        raise ModelError(
+            f"{graph.parent} has no {graph.name}. If it is the `trained` folder of a run, write a "
+            "model folder with: metaphorist export RUN --output FOLDER"
+        )
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1

@@ -2,8 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
-from importlib import resources
 from itertools import accumulate
 
 from metaphorist.text.forms import normalise
@@ -73,14 +71,6 @@ def from_tokens(sentences: Iterable[Sequence[str]]) -> Iterator[Sentence]:
 
 def join_tokens(sentences: Iterable[Sequence[str]]) -> str:
     return " ".join(token for tokens in sentences for token in tokens)
-
-
-@cache
-def segmenter_version() -> str:
-    """The rules' own source, so that no change to them can leave `model_version` as it was."""
-    package = resources.files("metaphorist.text")
-    names = ("forms.py", "tokenizer.py", "segmenter.py", "windows.py")
-    return "".join((package / name).read_text("utf-8") for name in names)
 
 
 def _count_breaks(gap: str) -> int:

@@ -5,6 +5,10 @@ from collections.abc import Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
+import numpy as np
+
+from metaphorist.tokens import Indices
+
 
 class Window(NamedTuple):
     """The model reads tokens `start:end` and answers for `keep_start:keep_end`."""
@@ -36,3 +40,25 @@ def split_windows(sizes: Sequence[int], *, max_size: int) -> list[Window]:
         windows.append(Window(start, end, keep_start, keep_end))
         keep_start = keep_end
     return windows
+
+
+def cover(edges: Indices, *, max_size: int, size_edges: Indices | None = None) -> Indices:
+    """(4, windows): the fields of `Window` for a batch's sentences, as positions in the batch.
+
+    `size_edges` are the running totals of the tokens' sizes, from 0. Without them, each has size 1.
+    """
+    totals = edges if size_edges is None else size_edges[edges]
+    sizes = totals[1:] - totals[:-1]
+    starts, ends = edges[:-1], edges[1:]
+    if ((sizes > 0) & (sizes <= max_size)).all():
+        return np.array((starts, ends, starts, ends))
+    windows = []
+    for start, end, size in zip(starts.tolist(), ends.tolist(), sizes.tolist(), strict=True):
+        if size > max_size:
+            own = (
+                [1] * size if size_edges is None else np.diff(size_edges[start : end + 1]).tolist()
+            )
+            windows += [[start + e for e in w] for w in split_windows(own, max_size=max_size)]
+        elif size:
+            windows.append([start, end, start, end])
+    return np.array(windows, np.int64).reshape(-1, 4).T

@@ -73,8 +73,8 @@ class Metrics:
     def count_wait(self, model: str, wait_s: float) -> None:
         self._stages[model][0].observe(wait_s)
 
-    def count_slice(self, model: str, usage: Usage, *, segment_s: float, reply_s: float) -> None:
-        times = (segment_s, usage.parse_s, usage.model_s, reply_s)
+    def count_slice(self, model: str, usage: Usage) -> None:
+        times = (usage.segment_s, usage.parse_s, usage.model_s, usage.reply_s)
         for stage, duration_s in zip(self._stages[model][1:], times, strict=True):
             stage.observe(duration_s)
         pieces, padding = self._batches[model]

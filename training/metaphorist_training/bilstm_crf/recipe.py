@@ -70,7 +70,7 @@ class Materials:
     def new_network(self, architecture: Architecture, *, seed: int) -> BiLstmCrfNetwork:
         path = self._run / "tags.npz"
         if not path.exists():
-            parses = self._parser.parse([example.forms for example in self.training])
+            parses = self._parser.parse([example.forms for example in self.training]).parses()
             table = train_tags([p.pos for p in parses], self._recipe.word2vec, seed=seed)
             WordVectors([], table).save(path)
         tables = (torch.from_numpy(v.table) for v in (self.words, WordVectors.load(path)))

@@ -40,7 +40,7 @@ class Encoded:
         stream = iter(tqdm(examples, desc="parsing", unit=" sentences", mininterval=2, delay=2))
         while chunk := list(islice(stream, _SENTENCES_PER_PARSE)):
             forms = [example.forms for example in chunk]
-            parts.append(featuriser.encode(forms, parser.parse(forms)))
+            parts.append(featuriser.encode(parser.parse(forms)))
             flat = np.array([label or 0 for e in chunk for label in e.labels], np.float32)
             labels.append(flat[parts[-1].is_read])
         features = Features(

@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field
 from tqdm import tqdm
 
-from metaphorist.bilstm_crf.features import FIRST_WORD, TAGS, UNKNOWN, parts_of
+from metaphorist.bilstm_crf.features import FIRST_WORD, UNKNOWN, parts_of
 from metaphorist.errors import InputError
 from metaphorist.files import replacing
 from metaphorist.text.forms import is_punctuation
+from metaphorist.tokens import TAGS
 
 Table = NDArray[np.float32]
 

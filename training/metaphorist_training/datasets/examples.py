@@ -29,3 +29,11 @@ class Example:
     @cached_property
     def forms(self) -> list[str]:
         return [normalise(token) for token in self.tokens]
+
+
+@dataclass(frozen=True, slots=True)
+class Scores:
+    """A model's answers for an example's tokens, from 0 to 1."""
+
+    probabilities: list[float]
+    novelties: list[float] | None = None

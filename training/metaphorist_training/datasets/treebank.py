@@ -6,6 +6,7 @@ from typing import Literal
 
 from metaphorist.errors import InputError
 from metaphorist.formats.conllu import Block, read_blocks
+from metaphorist.parsing.arguments import find_arguments
 from metaphorist.text.forms import normalise
 from metaphorist.tokens import Parse
 
@@ -18,7 +19,7 @@ FILES: dict[Split, str] = {
     "pud": "ud-pud/en_pud-ud-test.conllu",
 }
 # The subject and the object, as columns of a parse.
-ROLES = {"nsubj": 0, "nsubj:pass": 0, "obj": 1}
+
 
 _INFLECTED = frozenset(
     {"NNS", "NNPS", "PRP$", "VBD", "VBG", "VBN", "VBZ", "JJR", "JJS", "RBR", "RBS"}
@@ -62,11 +63,9 @@ def read_conllu(path: Path) -> list[Tree]:
 
 
 def gold_parse(tree: Tree) -> Parse:
-    arguments: list[list[int | None]] = [[None] * len(tree), [None] * len(tree)]
-    for index, node in enumerate(tree):
-        if node.relation in ROLES and tree[node.head].pos == "VERB":
-            arguments[ROLES[node.relation]][node.head] = index
-    return Parse([node.pos for node in tree], [node.lemma for node in tree], *arguments)
+    tags = [node.pos for node in tree]
+    arguments = find_arguments(tags, ((node.head, node.relation) for node in tree))
+    return Parse(tags, [node.lemma for node in tree], *arguments)
 
 
 def join_hyphens(tree: Tree) -> Tree:

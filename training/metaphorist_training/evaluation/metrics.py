@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 from scipy.stats import rankdata
 
 from metaphorist.text.forms import is_punctuation
-from metaphorist.tokens import Scores
-from metaphorist_training.datasets.examples import Example
+from metaphorist_training.datasets.examples import Example, Scores
 
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]

@@ -3,8 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from metaphorist.reply import DocumentReply
-from metaphorist.tokens import Scores
-from metaphorist_training.datasets.examples import Example
+from metaphorist_training.datasets.examples import Example, Scores
 from metaphorist_training.evaluation.scorers import Detect, detect_texts
 
 Span = tuple[int, int]

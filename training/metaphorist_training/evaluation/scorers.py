@@ -6,16 +6,20 @@ import urllib.error
 import urllib.request
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from http.client import HTTPException
 from typing import Any
+
+import numpy as np
 
 from metaphorist.bilstm_crf.model import BiLstmCrf
 from metaphorist.detector import Detector
 from metaphorist.errors import InputError, SetupError
-from metaphorist.reply import DocumentReply, Reply
+from metaphorist.excerpts import Excerpt, Options
+from metaphorist.reply import DocumentReply, Reply, SentenceReply
+from metaphorist.runtime.slices import in_order
 from metaphorist.text.segmenter import from_tokens
-from metaphorist.tokens import Scores
-from metaphorist_training.datasets.examples import Example
+from metaphorist_training.datasets.examples import Example, Scores
 from metaphorist_training.datasets.verbs import as_parse
 
 Detect = Callable[..., Reply]  # takes the fields of POST /detect
@@ -53,10 +57,7 @@ def service_client(url: str, *, api_key: str | None = None) -> Detect:
 def score_tokens(detect: Detect, examples: Sequence[Example]) -> list[Scores]:
     """Send ready-made tokens. A threshold of 0 makes every content word show its novelty."""
     return [
-        Scores(
-            [token["probability"] for token in sentence["tokens"]],
-            [math.nan if t["novelty"] is None else t["novelty"] for t in sentence["tokens"]],
-        )
+        _scores(sentence)
         for part in _parts([example.tokens for example in examples])
         for sentence in detect(tokens=part, threshold=0.0)["documents"][0]["sentences"]
     ]
@@ -75,18 +76,30 @@ def score_as_mrbert_paper(detector: Detector, examples: Sequence[Example]) -> li
         replace(sentence, parse=e.targets if is_verb_track else as_parse(e.tokens, []))
         for e, sentence in zip(examples, from_tokens(e.tokens for e in examples), strict=True)
     )
-    return [scored.scores for scored in detector.stream(sentences, model=detector.default_model)]
+    options = Options(threshold=0)
+    excerpts = [Excerpt(part, options) for part in _parts(list(sentences))]
+    work = partial(detector.answer, model=detector.default_model)
+    answers = in_order(work, ([excerpt] for excerpt in excerpts), threads=detector.threads)
+    return [_scores(sentence) for (answer,) in answers for sentence in answer.sentences]
 
 
 def score_by_viterbi(detector: Detector, examples: Sequence[Example]) -> list[Scores]:
     model = detector.models[detector.default_model]
     if not isinstance(model, BiLstmCrf):
         raise InputError("--protocol viterbi is for a BiLSTM-CRF. Try --protocol mrbert.")
+    batches = map(detector.parser.parse, _parts([example.forms for example in examples]))
     return [
-        scores
-        for part in _parts([example.forms for example in examples])
-        for scores in model.decode(part, detector.parser.parse(part))
+        Scores(path.tolist())
+        for batch in batches
+        for path in np.split(model.decode(batch), batch.edges[1:-1])
     ]
+
+
+def _scores(sentence: SentenceReply) -> Scores:
+    return Scores(
+        [token["probability"] for token in sentence["tokens"]],
+        [math.nan if t["novelty"] is None else t["novelty"] for t in sentence["tokens"]],
+    )
 
 
 def _labels_only_targets(example: Example) -> bool:

@@ -7,10 +7,10 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from metaphorist.errors import ModelError
-from metaphorist.mrbert.model import GRAPH_FILES, Calibration, Floats, Logits, MrBert
+from metaphorist.mrbert.model import GRAPH_FILES, Calibration, Logits, MrBert
 from metaphorist.runtime.manifest import Manifest
 from metaphorist.runtime.model import Usage
-from metaphorist.tokens import Parse
+from metaphorist.tokens import Batch, Floats, Parse
 from metaphorist_training.datasets.examples import Example
 from metaphorist_training.evaluation.calibration import choose_threshold, f1_at, fit_calibration
 from metaphorist_training.mrbert.graph import MrBertGraph
@@ -30,8 +30,8 @@ class Sample(NamedTuple):
     parses: Sequence[Parse]
 
     @property
-    def sentences(self) -> list[list[str]]:
-        return [example.forms for example in self.examples]
+    def batch(self) -> Batch:
+        return Batch.of([example.forms for example in self.examples], self.parses)
 
     @property
     def labels(self) -> Floats:
@@ -53,21 +53,18 @@ def export_mrbert(
     The calibration and the threshold are fitted on what the graph itself returns.
     """
     precision: Precision = "float32" if ranges is None else "int8"
-    if ranges is None:
-        weights = float_weights(network)
-    else:
-        weights = int8_weights(network, ranges.sentences, ranges.parses)
+    weights = float_weights(network) if ranges is None else int8_weights(network, ranges.batch)
     settings = save_network(network, weights, folder)
     MrBertGraph(network, weights, precision).save(folder / GRAPH_FILES["cpu"])
     MrBertGraph(network, weights, "float16").save(folder / GRAPH_FILES["cuda"])
 
     model = MrBert(folder, manifest.model_copy(update={"settings": settings}), "cpu")
-    logits = model.logits(held_out.sentences, held_out.parses, Usage())
+    logits = model.logits(held_out.batch, Usage())
     labels = held_out.labels
     known = ~np.isnan(labels)
     calibration = _fit_heads(logits, labels, held_out.parses) if calibrate else Calibration()
     served = logits.probabilities(calibration)
-    original = network.logits(held_out.sentences, held_out.parses).probabilities(calibration)
+    original = network.logits(held_out.batch).probabilities(calibration)
     difference = float(np.abs(served - original).mean())
     if not difference <= _MAX_MEAN_DIFFERENCE[precision]:
         raise ModelError(

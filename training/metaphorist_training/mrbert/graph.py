@@ -9,7 +9,7 @@ from typing import Literal
 
 import numpy as np
 
-from metaphorist.mrbert.markers import SPANS_PER_VERB
+from metaphorist.mrbert.rows import SPANS_PER_VERB
 from metaphorist_training.mrbert.encoder import MASKED
 from metaphorist_training.mrbert.network import MrBertNetwork
 from metaphorist_training.onnx_graph import Arrays, Graph

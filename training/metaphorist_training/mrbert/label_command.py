@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
-from metaphorist.mrbert.model import Floats, sigmoid
 from metaphorist.parsing.loader import load_parser
+from metaphorist.runtime.model import sigmoid
 from metaphorist.text.segmenter import segment
-from metaphorist.tokens import Parse
+from metaphorist.tokens import Batch, Floats, Parse
 from metaphorist_training.datasets.sets import read_set
 from metaphorist_training.datasets.shards import Shard
 from metaphorist_training.datasets.unlabelled import read_documents
@@ -50,7 +50,7 @@ def run(arguments: argparse.Namespace) -> int:
     def prepare(number: int) -> tuple[int, list[list[str]], list[Parse]]:
         distinct = {_fingerprint(s.forms): s.forms for s in segment(texts[number])}
         sentences = [forms for key, forms in distinct.items() if key and key not in left_out]
-        return number, sentences, parser.parse(sentences)
+        return number, sentences, parser.parse(sentences).parses()
 
     teachers = [load_network(folder).to(device) for folder in arguments.teachers]
     rewriter = Rewriter(arguments.rewrite, device) if arguments.rewrite else None
@@ -68,9 +68,9 @@ def teach(
     teachers: Sequence[MrBertNetwork], sentences: Sequence[list[str]], parses: Sequence[Parse]
 ) -> tuple[Floats, Floats]:
     """Each token's logit and novelty, averaged over the teachers and, on verbs, both heads."""
-    answers = [teacher.logits(sentences, parses) for teacher in teachers]
+    answers = [teacher.logits(Batch.of(sentences, parses)) for teacher in teachers]
     logits = np.nanmean([head for a in answers for head in (a.token, a.relation)], axis=0)
-    return logits, sigmoid(np.mean([answer.novelty for answer in answers], axis=0))
+    return logits, sigmoid(np.mean([answer.columns[:, 1] for answer in answers], axis=0))
 
 
 def _shuffled_texts(folder: Path) -> list[str]:

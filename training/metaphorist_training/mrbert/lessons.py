@@ -1,7 +1,6 @@
 """MrBERT's training batches, from gold sentences and teacher labels, and its joint loss."""
 
 from collections.abc import Sequence
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -10,9 +9,10 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field
 from torch.nn import functional
 
-from metaphorist.mrbert.markers import MarkerBuilder, Row
+from metaphorist.mrbert.markers import MarkerBuilder
+from metaphorist.mrbert.rows import Rows
 from metaphorist.mrbert.tensors import Tensors, collate
-from metaphorist.tokens import Parse
+from metaphorist.tokens import Batch, Floats, Parse
 from metaphorist_training.datasets.examples import Example
 from metaphorist_training.datasets.shards import Shard
 from metaphorist_training.loop import Computed
@@ -33,12 +33,12 @@ class LessonOptions(BaseModel):
     gold_repeats: int = 1  # per epoch
 
 
+class Labelled(NamedTuple):
+    rows: Rows
+    targets: Floats  # (2, the tokens that the rows count): metaphor and novelty
+
+
 class Lesson(NamedTuple):
-    row: Row
-    example: Example
-
-
-class Batch(NamedTuple):
     """Targets are NaN where there is no label."""
 
     tensors: Tensors
@@ -63,21 +63,18 @@ class Lessons:
         self._shards = shards
         self._options = options
         self._seed = seed
-        self._gold = [
-            Lesson(row, example)
-            for example, parse in zip(gold, parses, strict=True)
-            for row in builder.rows(example.forms, parse)
-        ]
-        gold_sizes = np.array([len(lesson.row.tokens) for lesson in self._gold], np.int32)
-        groups = [gold_sizes, *(shard.lengths for shard in shards)]
-        self._sizes = np.concatenate(groups).astype(np.int64)
+        self._gold = self._labelled(gold, parses)
+        gold_sizes = self._gold.rows.tokens.lengths
+        self._gold_count = len(gold_sizes)
+        groups = [gold_sizes, *(shard.lengths.astype(np.int64) for shard in shards)]
+        self._sizes = np.concatenate(groups)
         self._shard_starts = np.cumsum([len(group) for group in groups])
 
-    def epoch(self, number: int) -> Sequence[Batch]:
+    def epoch(self, number: int) -> Sequence[Lesson]:
         options = self._options
         chance = np.random.default_rng((self._seed, number))
-        taught = chance.permutation(np.arange(len(self._gold), len(self._sizes)))
-        gold = np.arange(len(self._gold)).repeat(options.gold_repeats)
+        taught = chance.permutation(np.arange(self._gold_count, len(self._sizes)))
+        gold = np.arange(self._gold_count).repeat(options.gold_repeats)
         items = chance.permutation(np.concatenate((gold, taught)))
         if options.batch_tokens is None:
             batch_numbers = np.arange(len(items)) // options.batch_rows
@@ -88,36 +85,32 @@ class Lessons:
         groups = np.split(items, np.flatnonzero(np.diff(batch_numbers)) + 1)
         return Computed(self._batch, [groups[i] for i in chance.permutation(len(groups))])
 
-    def _batch(self, items: NDArray[np.int64]) -> Batch:
-        lessons = []
+    def _batch(self, items: NDArray[np.int64]) -> Lesson:
         shard_numbers = np.searchsorted(self._shard_starts, items, side="right") - 1
-        for item, shard in zip(items.tolist(), shard_numbers.tolist(), strict=True):
-            if shard < 0:
-                lessons.append(self._gold[item])
-                continue
-            number = item - self._shard_starts[shard]
-            example = self._shards[shard].example(number, temperature=self._options.temperature)
-            if example.targets is not None:
-                rows = self._builder.rows(example.tokens, example.targets)
-                lessons += [Lesson(row, example) for row in rows]
-        labels = (e.labels[row.tokens.start : row.tokens.stop] for row, e in lessons)
-        novelties = (
-            e.novelties[row.tokens.start : row.tokens.stop]
-            if e.novelties
-            else [None] * len(row.tokens)
-            for row, e in lessons
-        )
-        verbs = [example.labels[verb] for row, example in lessons for verb in row.verbs]
-        return Batch(
-            collate([lesson.row for lesson in lessons]),
-            np.array(
-                [list(chain.from_iterable(column)) for column in (labels, novelties)], np.float32
-            ),
-            np.array([*verbs, None], np.float32),
+        is_gold, temperature = shard_numbers < 0, self._options.temperature
+        taught = [
+            self._shards[shard].example(item - self._shard_starts[shard], temperature=temperature)
+            for item, shard in zip(items[~is_gold], shard_numbers[~is_gold], strict=True)
+        ]
+        parts = [self._gold._replace(rows=self._gold.rows.take(items[is_gold]))]
+        if taught:
+            parts.append(self._labelled(taught, [e.targets for e in taught if e.targets]))
+        tokens = [targets[:, rows.tokens.values[:, 0]] for rows, targets in parts]
+        verbs = [targets[0, rows.verbs.values[:, 0]] for rows, targets in parts]
+        return Lesson(
+            collate(Rows.join([part.rows for part in parts])),
+            np.concatenate(tokens, axis=1),
+            np.concatenate([*verbs, [np.nan]], dtype=np.float32),
         )
 
+    def _labelled(self, examples: Sequence[Example], parses: Sequence[Parse]) -> Labelled:
+        labels = [label for example in examples for label in example.labels]
+        novelties = [n for e in examples for n in e.novelties or [None] * len(e.tokens)]
+        rows = self._builder.rows(Batch.of([example.forms for example in examples], parses))
+        return Labelled(rows, np.array([labels, novelties], np.float32))
 
-def joint_loss(network: MrBertNetwork, batch: Batch, options: LessonOptions) -> torch.Tensor:
+
+def joint_loss(network: MrBertNetwork, batch: Lesson, options: LessonOptions) -> torch.Tensor:
     """The paper's L0 + L1, cross-entropy on verbs and on tokens; plus novelty's squared error."""
     tokens, relations = network(network.to_batch(batch.tensors))
     (labels, novelties), verb_labels = (

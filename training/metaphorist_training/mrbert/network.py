@@ -1,16 +1,16 @@
 """MrBERT (Song et al. 2021): an encoder, a relation head for verbs, and a token head."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import torch
 from pydantic import BaseModel, ConfigDict, Field
 from torch import Tensor, nn
 
 from metaphorist.mrbert.markers import Component, Layout, MarkerBuilder
-from metaphorist.mrbert.model import Floats, Logits, run_rows
+from metaphorist.mrbert.model import Logits, run_rows
 from metaphorist.mrbert.tensors import Tensors
 from metaphorist.runtime.model import Usage
-from metaphorist.tokens import Parse
+from metaphorist.tokens import Batch, Floats
 from metaphorist_training.mrbert.encoder import Activation, Encoder, EncoderShape
 from metaphorist_training.mrbert.relation import Context, Integration, Relation, RelationHead
 
@@ -78,11 +78,11 @@ class MrBertNetwork(nn.Module):
         }
 
     @torch.no_grad()
-    def logits(self, sentences: Sequence[list[str]], parses: Sequence[Parse]) -> Logits:
+    def logits(self, batch: Batch) -> Logits:
         """Run sentences exactly as the service does."""
 
         def forward(tensors: Tensors) -> list[Floats]:
             return [output.cpu().numpy() for output in self(self.to_batch(tensors))]
 
         budget = 32_768 if self.device.type == "cuda" else 1024
-        return run_rows(forward, self.builder, sentences, parses, budget=budget, usage=Usage())
+        return run_rows(forward, self.builder.rows(batch), budget=budget, usage=Usage())

@@ -5,13 +5,12 @@ multiplied by `NAME.input_gain`, if there is one, and rounded to 8 bits with `NA
 `NAME.input_zero`. These are fixed here, as ranges taken per batch would tie scores to the batch.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
 
-from metaphorist.tokens import Parse
+from metaphorist.tokens import Batch
 from metaphorist_training.mrbert.network import MrBertNetwork
 from metaphorist_training.onnx_graph import Arrays
 
@@ -30,16 +29,14 @@ class _Inputs:
 
 
 @torch.no_grad()
-def int8_weights(
-    network: MrBertNetwork, sentences: Sequence[list[str]], parses: Sequence[Parse]
-) -> Arrays:
+def int8_weights(network: MrBertNetwork, batch: Batch) -> Arrays:
     """The sentences should be typical: ranges and rounding are fitted to them."""
     weights = dict(network.state_dict())
     pieces = weights["encoder.pieces.weight"]
     scales = _row_scales(pieces, _EMBEDDING_LEVELS)
     weights["encoder.pieces.weight"] = (pieces / scales[:, None]).round().to(torch.int8)
     weights["encoder.pieces.weight_scale"] = scales
-    for name, inputs in _observe(network, sentences, parses).items():
+    for name, inputs in _observe(network, batch).items():
         gain = torch.ones_like(inputs.low)
         if name.endswith(".up"):
             # A few of its channels are ten times the rest, and would take all 8 bits. The gain
@@ -83,9 +80,7 @@ def _round(matrix: Tensor, moments: Tensor) -> Tensor:
     return columns.T.to(torch.int8)
 
 
-def _observe(
-    network: MrBertNetwork, sentences: Sequence[list[str]], parses: Sequence[Parse]
-) -> dict[str, _Inputs]:
+def _observe(network: MrBertNetwork, batch: Batch) -> dict[str, _Inputs]:
     seen = {}
     hooks = []
     for name, module in network.encoder.named_modules(prefix="encoder"):
@@ -99,7 +94,7 @@ def _observe(
                 inputs.moments.addmm_(given[0].T, given[0])
 
             hooks.append(module.register_forward_pre_hook(note))
-    network.logits(sentences, parses)
+    network.logits(batch)
     for hook in hooks:
         hook.remove()
     return seen

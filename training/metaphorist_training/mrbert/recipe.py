@@ -10,10 +10,10 @@ import numpy as np
 import torch
 from pydantic import BaseModel, ConfigDict, model_validator
 
-from metaphorist.mrbert.model import Calibration, Floats
+from metaphorist.mrbert.model import Calibration
 from metaphorist.parsing.loader import load_parser
 from metaphorist.runtime.manifest import Manifest, shipped_folder
-from metaphorist.tokens import Parse
+from metaphorist.tokens import Floats, Parse
 from metaphorist_training.datasets.examples import Example
 from metaphorist_training.datasets.sets import read_set
 from metaphorist_training.datasets.shards import Shard, load_shards
@@ -114,7 +114,7 @@ def save_trained(network: MrBertNetwork, run: Path) -> None:
 
 def parse_sample(examples: Sequence[Example], parser: str) -> Sample:
     if parser != "given":
-        return Sample(examples, load_parser(parser).parse([e.forms for e in examples]))
+        return Sample(examples, load_parser(parser).parse([e.forms for e in examples]).parses())
     return Sample(examples, [example.targets or without_verbs(example) for example in examples])
 
 
@@ -131,7 +131,7 @@ class Predictions(NamedTuple):
 def predict(network: MrBertNetwork, sample: Sample) -> Predictions:
     """Uncalibrated probabilities of the labelled tokens, from torch."""
     with mixed_precision(network.device):
-        probabilities = network.logits(sample.sentences, sample.parses).probabilities(Calibration())
+        probabilities = network.logits(sample.batch).probabilities(Calibration())
     known = ~np.isnan(sample.labels)
     return Predictions(probabilities[known], sample.labels[known])
 

@@ -34,7 +34,7 @@ class Rewriter:
         size = self._model.config.vocab_size
         self._words = [backend.decode([piece]).strip() for piece in range(size)]
         is_word = [
-            len(word) > 1 and word.isascii() and word.isalpha() and self._pieces[word] == (piece,)
+            len(word) > 1 and word.isascii() and word.isalpha() and self._pieces[word] == [piece]
             for piece, word in enumerate(self._words)
         ]
         self._is_not_word = ~torch.tensor(is_word, device=device)

@@ -26,7 +26,8 @@ def save_network(network: MrBertNetwork, weights: Arrays, folder: Path) -> dict[
     folder.mkdir(parents=True, exist_ok=True)
     save_weights(weights, folder)
     network.builder.pieces.tokenizer.save(str(folder / TOKENIZER_FILE), pretty=False)
-    served = MrBertSettings(markers=network.builder.settings, novelty=network.options.novelty)
+    outputs = ["metaphor", "novelty"] if network.options.novelty else ["metaphor"]
+    served = MrBertSettings(markers=network.builder.settings, outputs=outputs)
     return served.model_dump() | {
         "network": network.options.model_dump(),
         "shape": network.encoder.shape.model_dump(),

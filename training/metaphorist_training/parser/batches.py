@@ -5,11 +5,12 @@ from random import Random
 
 import torch
 
+from metaphorist.parsing.arguments import ROLES
 from metaphorist.parsing.features import FeatureExtractor
 from metaphorist.parsing.lemmas import INFLECTIONS
 from metaphorist.parsing.vocabulary import WORD_TAGS
 from metaphorist.text.forms import is_punctuation
-from metaphorist_training.datasets.treebank import ROLES, Node, Tree, join_hyphens
+from metaphorist_training.datasets.treebank import Node, Tree, join_hyphens
 from metaphorist_training.parser.network import IGNORED, Batch
 from metaphorist_training.parser.vocabulary import inflection
 

@@ -23,7 +23,7 @@ def evaluate_parser(parser: Parser, data: Path) -> dict[str, dict[str, float]]:
     report = {}
     for name, (split, recase) in _ROWS.items():
         trees = read_treebank(data, split)
-        parses = parser.parse([[recase(node.form) for node in tree] for tree in trees])
+        parses = parser.parse([[recase(node.form) for node in tree] for tree in trees]).parses()
         report[name] = {key: round(x, 2) for key, x in score_parses(parses, trees).items()}
     return report
 

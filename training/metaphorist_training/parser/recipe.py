@@ -94,7 +94,7 @@ def export(recipe: Recipe, *, data: Path, run: Path, output: Path) -> None:
     texts = text_files(data / recipe.unlabelled) if recipe.unlabelled else []
     sources = [FILES["train"], *(f"{recipe.unlabelled}/{path.name}" for path in texts)]
     Manifest(kind="parser", recipe=recipe.model_dump(mode="json"), data=sources).write(output)
-    scores = score_parses(EmbeddedParser(output).parse(sentences), held_out)
+    scores = score_parses(EmbeddedParser(output).parse(sentences).parses(), held_out)
     (output / "README.md").write_text(model_card(recipe.network, sources, scores), "utf-8")
 
 

@@ -1,28 +1,27 @@
 """From passages to what is written and counted for them."""
 
 import gc
-from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import chain, islice
-from typing import Any, NamedTuple, TypeVar
+from functools import partial
+from itertools import chain
+from typing import Any, NamedTuple
 
 import orjson
 
+from metaphorist.answers import Answer
 from metaphorist.corpus.run.passages import Passage
 from metaphorist.corpus.run.writers import Writer
 from metaphorist.detector import Detector
-from metaphorist.reply import DocumentBuilder, SentenceReply
+from metaphorist.excerpts import CHARACTERS_PER_TOKEN, Excerpt, Options
+from metaphorist.reply import SentenceReply
+from metaphorist.runtime.slices import in_order, slices
 from metaphorist.tally import Tally
-from metaphorist.text.segmenter import segment
-from metaphorist.tokens import ScoredSentence, Sentence
+from metaphorist.text.cuts import Stretch
 
 CONTEXT_TOKENS = 12
 _CONTEXT_CHARACTERS = 200
-_STREAM_PASSAGES = 20_000  # a stream reads ahead by tokens, which empty documents lack
-
-_Item = TypeVar("_Item")
 
 
 class Metaphor(NamedTuple):
@@ -74,37 +73,28 @@ class Scorer:
     with_digests: bool
 
     def results(self, detector: Detector, passages: Iterable[Passage]) -> Iterator[Result]:
-        """A stream runs through many passages, so that short ones fill batches together."""
-        remaining = iter(passages)
-        for first in remaining:
-            yield from self._stream(detector, chain([first], islice(remaining, _STREAM_PASSAGES)))
+        """Short passages share a slice, and so fill batches together."""
+        parts = slices(passages, _size, detector.slice_tokens)
+        work = partial(self.score, detector)
+        return chain.from_iterable(in_order(work, parts, threads=detector.threads))
 
-    def _stream(self, detector: Detector, passages: Iterable[Passage]) -> Iterator[Result]:
-        ahead, behind = _fork((passage, self._sentences(passage)) for passage in passages)
-        scored = detector.stream(
-            chain.from_iterable(sentences for _, sentences in ahead), model=detector.default_model
-        )
-        for passage, sentences in behind:
-            yield self._result(passage, list(islice(scored, len(sentences))))
+    def score(self, detector: Detector, passages: list[Passage]) -> list[Result]:
+        options = Options(self.threshold, self.line_per_sentence)
+        excerpts = [
+            Excerpt(
+                Stretch(p.text, 0, 0, len(p.text)) if p.sentences is None else p.sentences, options
+            )
+            for p in passages
+        ]
+        answers = detector.answer(excerpts, model=detector.default_model)
+        return list(map(self._result, passages, answers))
 
-    def _sentences(self, passage: Passage) -> list[Sentence]:
-        if passage.sentences is not None:
-            return passage.sentences
-        return list(segment(passage.text, line_per_sentence=self.line_per_sentence))
-
-    def _result(self, passage: Passage, scored: list[ScoredSentence]) -> Result:
-        reply = DocumentBuilder(passage.text, threshold=self.threshold).build(scored)
-        sentences = reply["sentences"]
-        tally = Tally(
-            reply["n_words"],
-            reply["n_metaphors"],
-            reply["n_content_words"],
-            reply["n_content_metaphors"],
-        )
+    def _result(self, passage: Passage, answer: Answer) -> Result:
+        sentences, tally = answer
         digest = b""
         if self.with_digests:
-            lemmas = list(chain.from_iterable(sentence.parse.lemmas for sentence in scored))
-            pos = list(chain.from_iterable(sentence.parse.pos for sentence in scored))
+            lemmas = [token["lemma"] for sentence in sentences for token in sentence["tokens"]]
+            pos = [token["pos"] for sentence in sentences for token in sentence["tokens"]]
             metaphors = _metaphors(passage, sentences)
             digest = orjson.dumps(
                 (passage.id, passage.columns, passage.is_last, [*tally], lemmas, pos, metaphors)
@@ -124,28 +114,15 @@ def seldom_collecting() -> Iterator[None]:
         gc.set_threshold(*thresholds)
 
 
-def _fork(items: Iterator[_Item]) -> tuple[Iterator[_Item], Iterator[_Item]]:
-    """As `itertools.tee`, which however holds on to 57 items at a time."""
-    queues = (deque[_Item](), deque[_Item]())
-
-    def branch(own: deque[_Item], other: deque[_Item]) -> Iterator[_Item]:
-        while True:
-            if own:
-                yield own.popleft()
-            elif (item := next(items, None)) is None:
-                return
-            else:
-                other.append(item)
-                yield item
-
-    return branch(*queues), branch(*reversed(queues))
+def _size(passage: Passage) -> int:
+    return 1 + len(passage.text) // CHARACTERS_PER_TOKEN
 
 
 def _metaphors(passage: Passage, sentences: list[SentenceReply]) -> list[tuple[Any, ...]]:
     text, offset, rows = passage.text, passage.offset, []
     for number, sentence in enumerate(sentences, start=passage.sentences_before):
         tokens = sentence["tokens"]
-        for token in [token for token in tokens if token["metaphor"] and token["pos"] != "PUNCT"]:
+        for token in [token for token in tokens if token["metaphor"]]:
             index, start, end = token["index"], token["start"], token["end"]
             first = max(
                 tokens[max(0, index - CONTEXT_TOKENS)]["start"], start - _CONTEXT_CHARACTERS

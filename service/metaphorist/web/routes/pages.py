@@ -24,7 +24,9 @@ def create_router(app: FastAPI, settings: Settings) -> APIRouter:
 
     @router.get("/fields.json")
     async def fields() -> Response:
-        return JSONResponse({name: asdict(column) for name, column in FIELDS.items()})
+        return JSONResponse(
+            {name: asdict(column) | {"values": None} for name, column in FIELDS.items()}
+        )
 
     @router.get("/openapi.json")
     async def spec() -> Response:

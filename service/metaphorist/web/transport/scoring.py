@@ -24,7 +24,12 @@ class Scoring:
         self._state = state = exchange.state
         check_counts(request, state.settings)
         is_short = exchange.log_fields["body_bytes"] <= SHORT_BODY_BYTES
-        self._job = job = Job(request, state.detector.header(request), is_short=is_short)
+        self._job = job = Job(
+            request,
+            state.detector.header(request),
+            is_short=is_short,
+            slice_tokens=state.detector.slice_tokens,
+        )
         exchange.log_fields.update(model=job.model, words=0)
         exchange.on_release = lambda: state.scheduler.drop(job)
         state.scheduler.submit(job)

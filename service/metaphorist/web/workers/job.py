@@ -3,25 +3,42 @@
 import asyncio
 import threading
 import time
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import orjson
-
-from metaphorist.reply import DocumentBuilder, Header
+from metaphorist import splicing
+from metaphorist.detector import Detector
+from metaphorist.excerpts import Excerpt, cut_documents
+from metaphorist.reply import Header
 from metaphorist.request import DetectRequest
-from metaphorist.tokens import ScoredSentence, Sentence
+from metaphorist.runtime.model import Usage
+from metaphorist.tally import Tally
+
+Written = tuple[bytes, Tally]  # an excerpt's JSON, and its counts
+
+
+def write_slice(
+    detector: Detector, excerpts: list[Excerpt], model: str
+) -> tuple[list[Written], Usage]:
+    """A worker's task: it takes text, and returns bytes."""
+    usage = Usage()
+    answers = detector.answer(excerpts, model=model, usage=usage)
+    started = time.perf_counter()
+    written = [
+        (splicing.excerpt_items(excerpt, answer), answer.tally)
+        for excerpt, answer in zip(excerpts, answers, strict=True)
+    ]
+    usage.reply_s += time.perf_counter() - started
+    return written, usage
 
 
 @dataclass(slots=True)
 class Part:
-    """A job's share of a slice. Among `items`, a text opens a document; its sentences follow."""
+    """A job's share of a slice."""
 
     job: "Job"
     number: int
-    items: list[str | Sentence]
-    sentences: list[Sentence]
+    excerpts: list[Excerpt]
     n_tokens: int
     is_last: bool
 
@@ -39,7 +56,9 @@ class Chunk(NamedTuple):
 class Job:
     """Made on the event loop, where `chunks` delivers the reply in order, or an exception."""
 
-    def __init__(self, request: DetectRequest, header: Header, *, is_short: bool) -> None:
+    def __init__(
+        self, request: DetectRequest, header: Header, *, is_short: bool, slice_tokens: int
+    ) -> None:
         self.model = header["model"]
         self.is_short = is_short
         self.created_at = time.perf_counter()
@@ -47,91 +66,47 @@ class Job:
         self.unread_tokens = 0  # taken by workers, and not yet by the client
         self.is_paused = False
         self._loop = asyncio.get_running_loop()
-        self._items = _items(request)
-        self._writer = _ReplyWriter(request, header)
+        self._opening = splicing.opening(header, "documents")
+        self._excerpts = cut_documents(
+            request.documents(), request.options(header), size=slice_tokens
+        )
+        self._documents_left = len(request.documents())
+        self._splicer = splicing.DocumentSplicer()
         self._n_taken = self._n_written = 0
-        self._scored: dict[int, tuple[Part, list[ScoredSentence]]] = {}
+        self._finished: dict[int, tuple[Part, list[Written]]] = {}
         self._writing = threading.Lock()
 
     def take(self, n_tokens: int) -> Part:
-        """Split off the next sentences, up to about `n_tokens`. For one thread at a time."""
-        part = Part(self, self._n_taken, [], [], 0, is_last=True)
+        """Split off the next excerpts, up to about `n_tokens`. For one thread at a time."""
+        part = Part(self, self._n_taken, [], 0, is_last=False)
         self._n_taken += 1
-        for item in self._items:
-            part.items.append(item)
-            if isinstance(item, str):
-                part.n_tokens += 1  # even an empty document is as much reply as a token
-            else:
-                part.sentences.append(item)
-                part.n_tokens += len(item.tokens)
-            if part.n_tokens >= n_tokens:
-                part.is_last = False
-                break
+        while self._documents_left and part.n_tokens < n_tokens:
+            excerpt = next(self._excerpts)
+            part.excerpts.append(excerpt)
+            part.n_tokens += excerpt.size
+            self._documents_left -= excerpt.closes
+        part.is_last = not self._documents_left
         return part
 
-    def finish(self, part: Part, scored: list[ScoredSentence]) -> None:
-        """Take a part's scores, from any thread and in any order."""
+    def finish(self, part: Part, written: list[Written]) -> None:
+        """Take a part's results, from any thread and in any order."""
         with self._writing:
-            self._scored[part.number] = part, scored
-            while self._n_written in self._scored:
-                self.deliver(self._writer.write(*self._scored.pop(self._n_written)))
+            self._finished[part.number] = part, written
+            while self._n_written in self._finished:
+                self.deliver(self._chunk(*self._finished.pop(self._n_written)))
                 self._n_written += 1
 
     def deliver(self, outcome: Chunk | Exception) -> None:
         if not self._loop.is_closed():
             self._loop.call_soon_threadsafe(self.chunks.put_nowait, outcome)
 
-
-def _items(request: DetectRequest) -> Iterator[str | Sentence]:
-    for text, sentences in request.documents():
-        yield text
-        yield from sentences
-
-
-class _ReplyWriter:
-    """Writes the reply part by part. A document's counts follow its sentences, when known."""
-
-    def __init__(self, request: DetectRequest, header: Header) -> None:
-        self._header = header
-        self._include = request.include or "all"
-        self._document: DocumentBuilder | None = None
-        self._has_sentences = False
-        self._output = [orjson.dumps(header)[:-1], b',"documents":[']
-        self._n_words = self._n_metaphors = 0
-
-    def write(self, part: Part, scored: list[ScoredSentence]) -> Chunk:
-        results = iter(scored)
-        for item in part.items:
-            if isinstance(item, str):
-                self._close_document(b",")
-                self._open_document(item)
-            elif self._document:
-                if self._has_sentences:
-                    self._output.append(b",")
-                self._output.append(orjson.dumps(self._document.add(next(results))))
-                self._has_sentences = True
+    def _chunk(self, part: Part, written: list[Written]) -> Chunk:
+        output = [self._opening] if part.number == 0 else []
+        n_words = n_metaphors = 0
+        for excerpt, (items, tally) in zip(part.excerpts, written, strict=True):
+            output.append(self._splicer.add(excerpt, items, tally))
+            n_words += tally.words
+            n_metaphors += tally.metaphors
         if part.is_last:
-            self._close_document(b"")
-            self._output.append(b"]}")
-        content = b"".join(self._output)
-        chunk = Chunk(content, part.n_tokens, self._n_words, self._n_metaphors, part.is_last)
-        self._output.clear()
-        self._n_words = self._n_metaphors = 0
-        return chunk
-
-    def _open_document(self, text: str) -> None:
-        self._document = DocumentBuilder(
-            text,
-            threshold=self._header["threshold"],
-            offset_unit=self._header["offset_unit"],
-            include=self._include,
-        )
-        self._has_sentences = False
-        self._output.append(b'{"sentences":[')
-
-    def _close_document(self, separator: bytes) -> None:
-        if self._document:
-            counts = self._document.counts()
-            self._output += b"],", orjson.dumps(counts)[1:], separator
-            self._n_words += counts["n_words"]
-            self._n_metaphors += counts["n_metaphors"]
+            output.append(b"]}")
+        return Chunk(b"".join(output), part.n_tokens, n_words, n_metaphors, part.is_last)

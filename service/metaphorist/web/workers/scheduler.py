@@ -9,11 +9,10 @@ from collections import deque
 from itertools import islice
 
 from metaphorist.detector import Detector
-from metaphorist.runtime.model import Usage
 from metaphorist.web.logs import Log, describe
 from metaphorist.web.metrics import Metrics
 from metaphorist.web.refusals import Refusal
-from metaphorist.web.workers.job import Chunk, Job, Part
+from metaphorist.web.workers.job import Chunk, Job, Part, write_slice
 
 
 class Scheduler:
@@ -105,11 +104,7 @@ class Scheduler:
             job = lane.popleft()
         started = time.perf_counter()
         parts = self._gather(job, lane)
-        segment_s = time.perf_counter() - started
-        usage = Usage()
-        self._score(parts, job.model, usage)
-        reply_s = time.perf_counter() - started - segment_s - usage.parse_s - usage.model_s
-        self._metrics.count_slice(job.model, usage, segment_s=segment_s, reply_s=reply_s)
+        self._score(parts, job.model, cutting_s=time.perf_counter() - started)
         return True
 
     def _gather(self, job: Job, lane: deque[Job]) -> list[Part]:
@@ -135,10 +130,10 @@ class Scheduler:
                     return parts
                 job = lane.popleft()
 
-    def _score(self, parts: list[Part], model: str, usage: Usage) -> None:
-        sentences = [sentence for part in parts for sentence in part.sentences]
+    def _score(self, parts: list[Part], model: str, *, cutting_s: float = 0) -> None:
+        excerpts = [excerpt for part in parts for excerpt in part.excerpts]
         try:
-            scored = self._detector.score(sentences, model=model, usage=usage) if sentences else []
+            written, usage = write_slice(self._detector, excerpts, model)
         except SystemExit:
             raise
         except BaseException as error:  # a panic in the Rust tokenizer is not an Exception
@@ -146,15 +141,17 @@ class Scheduler:
                 self._fail(parts[0].job, error)
             else:
                 for part in parts:  # alone, so that only the request at fault fails
-                    self._score([part], model, usage)
+                    self._score([part], model)
             return
-        results = iter(scored)
+        usage.segment_s += cutting_s
+        results = iter(written)
         for part in parts:
-            own = list(islice(results, len(part.sentences)))
+            own = list(islice(results, len(part.excerpts)))
             try:
                 part.job.finish(part, own)
             except Exception as error:
                 self._fail(part.job, error)
+        self._metrics.count_slice(model, usage)
 
     def _fail(self, job: Job, cause: BaseException) -> None:
         self.drop(job)
