@@ -64,3 +64,9 @@ def test_a_row_for_a_file_is_not_given_to_its_namesake_in_a_subfolder(join):
 
 def test_rows_with_and_without_the_suffix_must_agree(join):
     assert "Lines 2 and 3" in join("file,party\na,Green\na.txt,Tory\n", ["a.txt"]).err
+
+
+def test_a_second_table_does_not_silently_replace_the_first(detect, capsysbinary):
+    with pytest.raises(SystemExit):
+        detect("a.txt", "--metadata", "one.csv", "--metadata", "two.csv")
+    assert b"one.csv and two.csv" in capsysbinary.readouterr().err

@@ -42,3 +42,11 @@ def test_a_new_column_in_another_file_scores_only_that_file(detect, same_as_new,
     detect("in", "--model", "bilstm-crf", "--output", "out", "--format", "csv")
     write("in/b.csv", "text,year\nHope fell.,1990\n")
     same_as_new("--format", "csv", share="50%")
+
+
+def test_other_domains_reach_every_file(scored, same_as_new, write, contents):
+    write("scheme.csv", "lemma,domain\nsoar,flying\nattack,quarrel\n")
+    same_as_new("--domains", "scheme.csv", "--format", "csv")
+    assert all(b"quarrel" in contents("out")[file] for file in ("long.jsonl", "long.tokens.csv"))
+    same_as_new()
+    assert not any(b"quarrel" in content for content in contents("out").values())

@@ -23,11 +23,11 @@ from metaphorist.corpus.run.sources import Search, find_sources
 from metaphorist.corpus.run.stream import Score, progress_bar, write_stream
 from metaphorist.corpus.run.writers import WRITERS, Writer
 from metaphorist.detector import SHIPPED_MODELS, Detector
-from metaphorist.domains.lexicon import Lexicon
 from metaphorist.errors import InputError, SetupError
 from metaphorist.formats.columns import find_column, list_columns
 from metaphorist.formats.opening import DEFAULT_ENCODING
 from metaphorist.formats.registry import FORMATS
+from metaphorist.parsing.loader import from_anywhere
 from metaphorist.request import DetectRequest
 from metaphorist.runtime.sessions import DeviceChoice
 
@@ -43,7 +43,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--text-column", metavar="C", help="the column or JSON key of the text (default: text)")
     add("--id-column", metavar="C", help="the one that names a document (default: id, if any)")
     add("--sheet", metavar="NAME", help="the sheet of a workbook (default: all that have the text)")
-    add("--metadata", type=Path, metavar="FILE", help="a table with a row for each input file")
+    add(
+        "--metadata",
+        type=Path,
+        action=_Once,
+        metavar="FILE",
+        help="a table with a row for each input file",
+    )
     add(
         "--exclude",
         type=_pattern,
@@ -67,6 +73,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help=f"{' (the default), '.join(SHIPPED_MODELS)}, or a model's folder",
     )
     add("--threshold", type=float, metavar="P", help="from 0 to 1 (default: the model's own)")
+    add(
+        "--domains",
+        type=Path,
+        action=_Once,
+        metavar="FILE",
+        help="a table of lemma and domain that adds to or overrides the shipped source domains",
+    )
     add("--parser", default="embedded", help="embedded (the default), stanza, or a parser's folder")
     add("--device", choices=get_args(DeviceChoice), default="auto", help="default: auto")
     add("--threads", type=int, metavar="N", help="default: the usable cores")
@@ -93,6 +106,7 @@ def run(arguments: argparse.Namespace) -> int:
         parser=arguments.parser,
         device="cpu" if arguments.ray else arguments.device,
         threads=arguments.threads,
+        domains=arguments.domains,
     )
     settings = RunRecord(
         **detector.header(request),
@@ -102,6 +116,7 @@ def run(arguments: argparse.Namespace) -> int:
         text_column=arguments.text_column,
         id_column=arguments.id_column,
         metadata=arguments.metadata and arguments.metadata.name,
+        domains=arguments.domains and arguments.domains.name,
     )
     try:
         with ExitStack() as stack:
@@ -143,7 +158,7 @@ def _find_inputs(arguments: argparse.Namespace, scratch: Path) -> Search:
 
 
 def _other_inputs(arguments: argparse.Namespace) -> list[Path]:
-    return [path for path in (arguments.metadata,) if path]
+    return [path for path in (arguments.metadata, arguments.domains) if path]
 
 
 def _open_corpus(arguments: argparse.Namespace, search: Search, store: Path) -> Corpus:
@@ -187,9 +202,10 @@ def _write(
             return partial(scorer.results, detector)
         from metaphorist.corpus.run.cluster import Worker, score_on_cluster
 
+        model = arguments.model
         worker = Worker(
-            model=_for_any_node(arguments.model, names=SHIPPED_MODELS),
-            parser=_for_any_node(arguments.parser, names=("embedded", "stanza")),
+            model=model if model in SHIPPED_MODELS else str(Path(model).resolve()),
+            parser=from_anywhere(arguments.parser),
             device="cuda" if arguments.device == "cuda" else "cpu",
             model_version=settings.model_version,
         )
@@ -203,7 +219,8 @@ def _write(
             settings,
             output_format=arguments.format or "jsonl",
             group_by=_choose_grouping(arguments, corpus),
-            lexicon=Lexicon.load(),
+            lexicon=detector.lexicon,
+            scoring_version=detector.scoring_versions[settings.model],
             other_inputs=_other_inputs(arguments),
             tell=_tell,
         )
@@ -226,12 +243,6 @@ def _choose_grouping(arguments: argparse.Namespace, corpus: Corpus) -> str | Non
         f"No input has a column named {arguments.group_by}. Add it with --metadata, or "
         f"--group-by one of these: {list_columns(choices)}."
     )
-
-
-def _for_any_node(choice: str, *, names: tuple[str, ...]) -> str:
-    prefix = "stanza:" if choice.startswith("stanza:") else ""
-    folder = Path(choice.removeprefix(prefix)).expanduser()
-    return choice if choice in names else f"{prefix}{folder.resolve()}"
 
 
 def _tell(message: str) -> None:
@@ -257,3 +268,18 @@ def _encoding(name: str) -> str:
     except LookupError as error:
         raise argparse.ArgumentTypeError(f"there is no encoding {name}") from error
     return name
+
+
+class _Once(argparse.Action):
+    """For a file, where a second one would silently take the place of the first."""
+
+    def __call__(
+        self,
+        parser: argparse.ArgumentParser,
+        namespace: argparse.Namespace,
+        values: object,
+        option_string: str | None = None,
+    ) -> None:
+        if (first := getattr(namespace, self.dest)) not in (None, values):
+            raise argparse.ArgumentError(self, f"takes one file: merge {first} and {values}")
+        setattr(namespace, self.dest, values)

@@ -37,6 +37,7 @@ class RunRecord:
     text_column: str | None
     id_column: str | None
     metadata: str | None
+    domains: str | None
 
 
 def write_folder(
@@ -48,6 +49,7 @@ def write_folder(
     output_format: str,
     group_by: str | None,
     lexicon: Lexicon,
+    scoring_version: str,
     other_inputs: Iterable[Path],
     tell: Callable[[str], None],
 ) -> None:
@@ -75,7 +77,9 @@ def write_folder(
         "kept": folder.kept,
     }
     _write_record(folder, record)
-    tasks = plan(corpus.inputs, folder, _recipe(corpus, settings, formats, lexicon))
+    tasks = plan(
+        corpus.inputs, folder, _recipe(corpus, settings, formats, lexicon, scoring_version)
+    )
     if done := sum(task.characters_scored for task in tasks):
         tell(f"{100 * done // corpus.characters}% of the text is already scored.")
     with progress_bar(corpus, done=done) as bar:
@@ -123,14 +127,18 @@ def _formats(corpus: Corpus, folder: OutputFolder, output_format: str) -> dict[s
 
 
 def _recipe(
-    corpus: Corpus, settings: RunRecord, formats: dict[str, Writer], lexicon: Lexicon
+    corpus: Corpus,
+    settings: RunRecord,
+    formats: dict[str, Writer],
+    lexicon: Lexicon,
+    scoring_version: str,
 ) -> Recipe:
     has_fixed_columns = "csv" in formats or "vertical" in formats
     return Recipe(
         suffixes=[writer.suffix for writer in formats.values()],
         scoring=[
             version("metaphorist"),
-            settings.model_version,
+            scoring_version,
             settings.threshold,
             settings.line_per_sentence,
         ],

@@ -30,7 +30,7 @@ def rewrite(
             sentences, tally = JsonLines.sentences(passage, stored.read(size)), Tally(*counts)
             for sentence in sentences:
                 for token in sentence["tokens"]:
-                    if token["domain"]:
+                    if token["metaphor"]:
                         token["domain"] = lexicon.domain(token["lemma"], token["pos"])
             bodies = [writer.body(passage, sentences) for writer in writers]
             tokens = [token for sentence in sentences for token in sentence["tokens"]]

@@ -8,6 +8,7 @@ from typing import Protocol, cast
 
 import orjson
 
+from metaphorist import splicing
 from metaphorist.corpus.run.carried import SEE_FIRST_ROW, repeatable
 from metaphorist.corpus.run.passages import Passage
 from metaphorist.fields import FIELDS, FINDINGS, TokenReply
@@ -40,20 +41,19 @@ class JsonLines:
 
     def body(self, passage: Passage, sentences: list[SentenceReply]) -> bytes:
         if not passage.is_first:
-            return b"," + orjson.dumps(sentences)[1:-1]
-        document: dict[str, object] = {"id": passage.id, "columns": passage.columns}
+            return b"," + splicing.items(sentences)
+        fields: dict[str, object] = {"id": passage.id, "columns": passage.columns}
         if passage.extracted is not None:
-            document["text"] = passage.extracted
-        document["sentences"] = sentences
-        return orjson.dumps(document)[:-2]
+            fields["text"] = passage.extracted
+        return splicing.opening(fields, "sentences") + splicing.items(sentences)
 
     def closing(self, counts: Counts) -> bytes:
-        return b"]," + orjson.dumps(counts)[1:] + b"\n"
+        return splicing.closing(counts) + b"\n"
 
     @staticmethod
     def sentences(passage: Passage, written: bytes) -> list[SentenceReply]:
         """Reads back a passage's body, which for the last one ends with the closing."""
-        opened = written if passage.is_first else b'{"sentences":[' + written[1:]
+        opened = written if passage.is_first else splicing.opening({}, "sentences") + written[1:]
         document = orjson.loads(opened if passage.is_last else opened + b"]}")
         return cast(list[SentenceReply], document["sentences"])
 
