@@ -18,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "inputs",
         nargs="*",
         metavar="FILE|FOLDER|-",
-        help="text, CSV, TSV, JSON Lines or CoNLL-U (default: standard input)",
+        help="text, Word, PDF, tables, web pages, subtitles and more (default: standard input)",
     )
     add = parser.add_argument_group("reading").add_argument
     add("--text-column", metavar="C", help="the column or JSON key of the text (default: text)")
@@ -38,6 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="REGEX",
         help=r"leave out what matches, such as '\[.*?\]'; may be repeated",
     )
+    add("--speakers", action="store_true", help="make each turn of a transcript a document")
     add("--line-per-sentence", action="store_true", help="take each line as one sentence")
     add("--input-format", choices=FORMATS, help="default: by each file's content and suffix")
     add(

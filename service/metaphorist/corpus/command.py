@@ -103,6 +103,7 @@ def _open_corpus(arguments: argparse.Namespace, search: Search, store: Path) -> 
         text_column=arguments.text_column,
         id_column=arguments.id_column,
         sheet=arguments.sheet,
+        speakers=arguments.speakers,
         encoding=arguments.encoding,
         exclude=tuple(arguments.exclude or ()),
     )

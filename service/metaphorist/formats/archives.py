@@ -2,6 +2,7 @@
 
 import io
 import zipfile
+import zlib
 
 from metaphorist.errors import InputError
 from metaphorist.formats.opening import File
@@ -19,6 +20,14 @@ def open_archive(file: File) -> zipfile.ZipFile:
     if sum(part.file_size for part in parts) > file.max_bytes:
         raise file.too_large()
     return archive
+
+
+def read_part(archive: zipfile.ZipFile, name: str) -> bytes:
+    try:
+        with archive.open(name) as part:
+            return part.read(archive.getinfo(name).file_size)
+    except (zipfile.BadZipFile, zlib.error, KeyError, EOFError, RuntimeError, ValueError) as error:
+        raise damaged() from error
 
 
 def damaged() -> InputError:

@@ -8,6 +8,7 @@ from itertools import chain
 from metaphorist.errors import InputError
 from metaphorist.formats.documents import Document, Notes, Options
 from metaphorist.formats.opening import File
+from metaphorist.parsing.arguments import find_arguments
 from metaphorist.text.segmenter import join_tokens
 from metaphorist.tokens import Parse
 
@@ -47,15 +48,9 @@ class Block:
         pos = [word[UPOS] for word in self.words]
         if not _UNIVERSAL_POS.issuperset(pos):
             return None
-        subjects: list[int | None] = [None] * len(pos)
-        objects: list[int | None] = [None] * len(pos)
-        roles = {"nsubj": subjects, "nsubj:pass": subjects, "obj": objects}
-        roles |= {"nsubjpass": subjects, "dobj": objects}  # as spaCy and UD 1 spell them
-        for index, word in enumerate(self.words):
-            if (role := roles.get(word[DEPREL])) and word[HEAD] not in ("0", "_"):
-                head = int(word[HEAD]) - 1
-                if pos[head] == "VERB" and role[head] is None:
-                    role[head] = index
+        heads = (None if word[HEAD] in ("0", "_") else int(word[HEAD]) - 1 for word in self.words)
+        relations = (word[DEPREL] for word in self.words)
+        subjects, objects = find_arguments(pos, zip(heads, relations, strict=True))
         lemmas = [word[FORM].lower() if word[LEMMA] == "_" else word[LEMMA] for word in self.words]
         return Parse(pos, lemmas, subjects, objects)
 

@@ -82,8 +82,3 @@ class Notes:
         else:
             more = self.n_skipped - _MAX_MESSAGES
             self.skipped[_MAX_MESSAGES:] = [f"{more:,} more records are left out."]
-
-
-def join_paragraphs(paragraphs: Iterable[str]) -> str:
-    """An empty line between them, which ends a sentence."""
-    return "\n\n".join(text for paragraph in paragraphs if (text := paragraph.strip()))

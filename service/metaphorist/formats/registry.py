@@ -1,13 +1,13 @@
 """The formats that can be read: which one a file has, and its documents."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
 
 from metaphorist.errors import InputError
-from metaphorist.formats import signatures
+from metaphorist.formats import nexis, prose, signatures
 from metaphorist.formats.documents import Document, Notes, Options
 from metaphorist.formats.opening import File
 
@@ -17,29 +17,42 @@ class Format:
     """`reader` is a function in this package, imported when it is first needed.
 
     The text of a format that `is_extracted` is not in the file as it stands, and comes from a
-    parser that is best run in a `Sandbox`. The others are streamed, whatever their size.
+    parser that is best run in a `Sandbox`. The others are streamed, whatever their size. The reader
+    of one that `is_prose` gives a single text, which may then be divided into articles or turns.
     """
 
     name: str
     suffixes: tuple[str, ...]
     reader: str
     is_extracted: bool = True
+    is_prose: bool = False
 
 
 FORMATS = {
     entry.name: entry
     for entry in (
-        Format("text", (".txt", ".text", ".md"), "plain.read", is_extracted=False),
+        Format("text", (".txt", ".text"), "prose.read_plain", is_extracted=False),
         Format("table", (".csv", ".tsv", ".tab"), "tables.read", is_extracted=False),
         Format("jsonl", (".jsonl", ".ndjson"), "records.read", is_extracted=False),
         Format("json", (".json",), "records.read", is_extracted=False),
         Format("conllu", (".conllu", ".conll"), "conllu.read", is_extracted=False),
         Format("spreadsheet", (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), "tables.read_workbook"),
+        Format("docx", (".docx", ".docm", ".dotx"), "docx.read", is_prose=True),
+        Format("odt", (".odt", ".ott"), "odt.read", is_prose=True),
+        Format("rtf", (".rtf",), "rtf.read", is_prose=True),
+        Format("pdf", (".pdf",), "pdf.read", is_prose=True),
+        Format("html", (".html", ".htm", ".xhtml"), "html.read", is_prose=True),
+        Format("mhtml", (".mhtml", ".mht"), "html.read_archived", is_prose=True),
+        Format("markdown", (".md", ".markdown", ".rmd", ".qmd"), "markdown.read", is_prose=True),
+        Format("xml", (".xml", ".tei", ".fodt"), "xml.read"),
+        Format("subtitles", (".srt", ".vtt"), "subtitles.read"),
+        Format("nexis", (), "prose.read", is_prose=True),
+        Format("transcript", (), "prose.read", is_prose=True),
     )
 }
 
 _BY_SUFFIX = {suffix: entry.name for entry in FORMATS.values() for suffix in entry.suffixes}
-_BINARY = ("spreadsheet", "docx", "odt", "pdf")
+_BINARY = ("spreadsheet", "docx", "odt", "rtf", "pdf")
 # These hold text that cannot be read, so to skip them would lose it without a word.
 _UNREADABLE = (".doc", ".epub", ".pages", ".numbers", ".zip", ".tar", ".tgz", ".7z")
 # Other endings with digits are part of a name: report.1990, talk.v2.
@@ -72,6 +85,8 @@ def may_hold_text(path: Path) -> bool:
 def choose_format(file: File, options: Options) -> Format:
     """By what the content plainly is, else by suffix. `options.format` overrules both for text."""
     name = signatures.binary_format(file) or options.format or _text_format(file, options)
+    if name == "text" and options.speakers:
+        name = "transcript"
     if name not in FORMATS:
         raise InputError(
             f"There is no format {name}. Choose one of {', '.join(FORMATS)}.", field="format"
@@ -81,11 +96,15 @@ def choose_format(file: File, options: Options) -> Format:
 
 def read_documents(file: File, options: Options, notes: Notes) -> Iterator[Document]:
     """Read lazily, in this process. An `InputError` gives the cause; the caller names the file."""
-    module, function = choose_format(file, options).reader.split(".")
-    reader: Callable[[File, Options, Notes], Iterator[Document]]
+    chosen = choose_format(file, options)
+    module, function = chosen.reader.split(".")
     reader = getattr(import_module(f"{__package__}.{module}"), function)
+    if chosen.is_prose:
+        documents = prose.divide(reader(file, notes), file.name, options, notes)
+    else:
+        documents = reader(file, options, notes)
     is_empty = True
-    for document in reader(file, options, notes):
+    for document in documents:
         is_empty = False
         yield document
     if is_empty and notes.skipped:
@@ -111,6 +130,8 @@ def _text_format(file: File, options: Options) -> str:
         return known if known and is_own_markup else found
     if known and known != "text" and known not in _BINARY:
         return known
+    if nexis.is_export(file.head_text):
+        return "nexis"
     if signatures.has_header(file.head_text, options.text_column or "text"):
         return "table"
     if known in _BINARY:

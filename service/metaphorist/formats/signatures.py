@@ -2,14 +2,16 @@
 
 import json
 import re
+from codecs import BOM_UTF8
 from contextlib import suppress
 
 from metaphorist.errors import InputError
-from metaphorist.formats.archives import locked, open_archive
+from metaphorist.formats.archives import locked, open_archive, read_part
 from metaphorist.formats.columns import column_key
 from metaphorist.formats.opening import File
 
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"  # Office before 2007, and locked files since
+_MANIFEST = "META-INF/manifest.xml"
 _PDF = re.compile(rb"\A[\s\0\xef\xbb\xbf]{0,1024}%PDF-\d")
 _MEDIA = re.compile(
     rb"ID3[\2-\4]|\xff[\xfb\xf3\xf2][\x10-\xef].?\0|\xff\xd8\xff|\x89PNG|GIF8[79]a|OggS\0|fLaC[\0\x80]"
@@ -20,7 +22,7 @@ _CONTROLS = re.compile("[\0-\x08\x0e-\x19\x1c-\x1e]")
 _TAG = r"<(?:p|div|span|h[1-6]|ul|ol|li|table|tr|td|a|article|section|main|blockquote|b|i|em)\b"
 _PREAMBLE = r"(?:<\?xml[^>]*>\s*)?(?:<!--(?:(?!-->).)*+-->\s*)*+"
 _MARKUP = {
-    "rtf": re.compile(r"\{\\rtf"),
+    "mhtml": re.compile(r"(?:[^\n]+\n){0,9}Content-Type: multipart/related", re.IGNORECASE),
     "html": re.compile(
         _PREAMBLE
         + r"(?:<(?:!doctype\s+html|html|head|body|meta|link|script|style|title)\b"
@@ -38,6 +40,8 @@ def binary_format(file: File) -> str | None:
     """None for text of any kind. A binary file that no reader takes is an `InputError`."""
     if _PDF.match(file.head):
         return "pdf"
+    if file.head.removeprefix(BOM_UTF8).lstrip().startswith(rb"{\rtf"):  # it may hold raw bytes
+        return "rtf"
     if file.head.startswith(b"PK\3\4"):
         return _archive_format(file)
     if file.head.startswith(_COMPOUND_FILE):
@@ -102,15 +106,17 @@ def _first_line(head: str) -> str:
 
 def _archive_format(file: File) -> str:
     with open_archive(file) as archive:
-        names = {name.lower() for name in archive.namelist()}
+        names = set(archive.namelist())
+        kind = read_part(archive, "mimetype") if "mimetype" in names else b""
+        manifest = read_part(archive, _MANIFEST) if _MANIFEST in names else b""
+    if b":encryption-data" in manifest:
+        raise locked()
     if any(name.startswith("word/") for name in names):
         return "docx"
     if any(name.startswith("xl/") for name in names):
         return "spreadsheet"
-    if "content.xml" in names:  # the standard has the type unpacked at the archive's start
-        if b"opendocument.spreadsheet" in file.head[:200] or file.suffix == ".ods":
-            return "spreadsheet"
-        return "odt"
+    if "content.xml" in names:
+        return "spreadsheet" if b"spreadsheet" in kind else "odt"
     raise InputError(
         "It is an archive, or a kind of document that cannot be read. Unpack it, or save it as "
         "Word, PDF or plain text.",

@@ -1,25 +1,22 @@
 """From an input file's documents to passages."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from metaphorist.corpus.run.passages import PASSAGE_TOKENS, Passage
 from metaphorist.corpus.run.sources import Source
 from metaphorist.errors import InputError
 from metaphorist.formats.conllu import Block
-from metaphorist.formats.documents import Document, Notes, Options
+from metaphorist.formats.documents import Document, Options
 from metaphorist.formats.opening import DEFAULT_ENCODING, File
 from metaphorist.formats.records import as_text
-from metaphorist.formats.registry import read_documents
 from metaphorist.text.segmenter import from_tokens
 from metaphorist.tokens import Sentence
 
-__all__ = ["Reader", "Warn", "as_text"]
+__all__ = ["Reader", "as_text"]
 
 _NOT_A_LINE_BREAK = re.compile("[^\n\r]")
-
-Warn = Callable[[str], None]
 
 
 @dataclass(frozen=True)
@@ -45,13 +42,6 @@ class Reader:
             speakers=self.speakers,
             part_tokens=PASSAGE_TOKENS,
         )
-
-    def read(self, source: Source, warn: Warn) -> Iterator[Passage]:
-        """An `InputError` gives the cause; the caller names the file."""
-        notes = Notes()
-        yield from self.passages(read_documents(self.file(source), self.options(source), notes))
-        for message in (*notes.skipped, *notes.warnings):
-            warn(message)
 
     def passages(self, documents: Iterable[Document]) -> Iterator[Passage]:
         offset = before = 0
