@@ -2,6 +2,18 @@ openapi: 3.1.0
 info:
   title: metaphorist
   summary: Find metaphor in English text.
+  description: '```sh
+
+    curl http://127.0.0.1:8000/detect -d ''{"text": "He absorbed the costs.", "include": "metaphors"}''
+
+    ```
+
+
+    If the server has a key, send `Authorization: Bearer KEY`. After a reply with `Retry-After`, wait
+
+    that many seconds and send the request again.
+
+    '
   version: 0.1.0
 paths:
   /detect:
@@ -208,6 +220,530 @@ paths:
       - {}
       - bearer: []
       - basic: []
+  /extract:
+    post:
+      summary: Read the text of a file
+      description: The body is the file, or a form with one file and any of the parameters.
+      operationId: extract
+      responses:
+        '200':
+          description: The file's documents, in order.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ExtractReply'
+        '400':
+          description: '- `invalid_http`: The request is not valid HTTP/1.1, or its headers are too long.
+
+            - `invalid_json`: The body is not JSON.'
+          content:
+            application/json:
+              example:
+                error:
+                  code: invalid_http
+                  message: The request is not valid HTTP/1.1, or its headers are too long.
+                  request_id: 5d1f0c7be2a94e60
+                  field: null
+              schema:
+                $ref: '#/components/schemas/ErrorReply'
+        '401':
+          description: '- `unauthorized`: The API key is missing or wrong.'
+          content:
+            application/json:
+              example:
+                error:
+                  code: unauthorized
+                  message: The API key is missing or wrong.
+                  request_id: 5d1f0c7be2a94e60
+                  field: null
+              schema:
+                $ref: '#/components/schemas/ErrorReply'
+        '408':
+          description: '- `client_timeout`: The request stopped arriving, or arrived too slowly.'
+          content:
+            application/json:
+              example:
+                error:
+                  code: client_timeout
+                  message: The request stopped arriving, or arrived too slowly.
+                  request_id: 5d1f0c7be2a94e60
+                  field: null
+              schema:
+                $ref: '#/components/schemas/ErrorReply'
+        '413':
+          description: '- `body_too_large`: The body is over the limit.'
+          content:
+            application/json:
+              example:
+                error:
+                  code: body_too_large
+                  message: The body is over the limit.
+                  request_id: 5d1f0c7be2a94e60
+                  field: null
+              schema:
+                $ref: '#/components/schemas/ErrorReply'
+        '415':
+          description: '- `unsupported_encoding`: The body is compressed.'
+          content:
+            application/json:
+              example:
+                error:
+                  code: unsupported_encoding
+                  message: The body is compressed.
+                  request_id: 5d1f0c7be2a94e60
+                  field: null
+              schema:
+                $ref: '#/components/schemas/ErrorReply'
+        '422':
+          description: '- `invalid_input`: A field has the wrong type or value.
+
+            - `unknown_field`: There is no such field.
+
+            - `unknown_model`: No model of that name is loaded.
+
+            - `invalid_unicode`: The text has a lone surrogate.
+
+            - `too_many_documents`: There are more documents than the limit.
+
+            - `sentence_too_long`: A ready-made sentence has more tokens than the limit.
+
+            - `reply_too_large`: A Label Studio request has more results than the limit.
+
+            - `unsupported_format`: The file is of a kind that holds no text, or that is not read.
+
+            - `unreadable_file`: The file is damaged, or has no text that can be read.
+
+            - `locked_file`: The file needs a password.
+
+            - `missing_column`: The table has no such column. `choices` has those that it has.
+
+            - `document_too_large`: The file''s text, or the memory to read it, is over the limit.
+
+            - `reading_timed_out`: Reading the file took longer than the limit.'
+          content:
+            application/json:
+              example:
+                error:
+                  code: invalid_input
+                  message: A field has the wrong type or value.
+                  field: threshold
+                  request_id: 5d1f0c7be2a94e60
+              schema:
+                $ref: '#/components/schemas/ErrorReply'
+        '429':
+          description: '- `queue_full`: The queue is full. Send the request again after Retry-After seconds.'
+          content:
+            application/json:
+              example:
+                error:
+                  code: queue_full
+                  message: The queue is full. Send the request again after Retry-After seconds.
+                  request_id: 5d1f0c7be2a94e60
+                  field: null
+              schema:
+                $ref: '#/components/schemas/ErrorReply'
+          headers:
+            Retry-After:
+              description: Seconds to wait.
+              schema:
+                type: integer
+        '500':
+          description: '- `internal_error`: This request failed. The server''s log has its request id.'
+          content:
+            application/json:
+              example:
+                error:
+                  code: internal_error
+                  message: This request failed. The server's log has its request id.
+                  request_id: 5d1f0c7be2a94e60
+                  field: null
+              schema:
+                $ref: '#/components/schemas/ErrorReply'
+        '503':
+          description: '- `shutting_down`: The server is stopping. Send the request again.
+
+            - `worker_died`: A worker has died, and the server is exiting. Try again later.'
+          content:
+            application/json:
+              example:
+                error:
+                  code: shutting_down
+                  message: The server is stopping. Send the request again.
+                  request_id: 5d1f0c7be2a94e60
+                  field: null
+              schema:
+                $ref: '#/components/schemas/ErrorReply'
+      parameters:
+      - name: name
+        in: query
+        description: The file's name, for its suffix and its documents' ids.
+        schema:
+          default: document
+          maxLength: 1024
+          title: Name
+          type: string
+      - name: format
+        in: query
+        description: For a text file that its name and content leave in doubt.
+        schema:
+          enum:
+          - text
+          - table
+          - jsonl
+          - json
+          - conllu
+          - spreadsheet
+          - docx
+          - odt
+          - rtf
+          - pdf
+          - html
+          - mhtml
+          - markdown
+          - xml
+          - subtitles
+          - nexis
+          - transcript
+          title: Format
+          maxLength: 1024
+          type: string
+      - name: text_column
+        in: query
+        description: 'Of a table, or of JSON records. Default: `text`.'
+        schema:
+          title: Text Column
+          maxLength: 1024
+          type: string
+      - name: id_column
+        in: query
+        description: 'Default: `id`, if there is one.'
+        schema:
+          title: Id Column
+          maxLength: 1024
+          type: string
+      - name: sheet
+        in: query
+        description: 'Default: all with the text''s column.'
+        schema:
+          title: Sheet
+          maxLength: 1024
+          type: string
+      - name: speakers
+        in: query
+        description: Take each turn of a transcript by itself.
+        schema:
+          default: false
+          title: Speakers
+          type: boolean
+      - name: encoding
+        in: query
+        description: Of a text file that is not UTF-8 or UTF-16.
+        schema:
+          default: cp1252
+          maxLength: 1024
+          title: Encoding
+          type: string
+      requestBody:
+        content:
+          application/octet-stream:
+            schema:
+              type: string
+              format: binary
+          multipart/form-data:
+            schema:
+              type: object
+              required:
+              - file
+              properties:
+                file:
+                  type: string
+                  format: binary
+      security:
+      - {}
+      - bearer: []
+      - basic: []
+  /detect/file:
+    post:
+      summary: Find the metaphors in a file
+      description: '`/extract` and `/detect` in one call. Offsets point into each document''s `text`.'
+      operationId: detect_file
+      responses:
+        '200':
+          description: As for `/detect`, with each document's id, columns and text.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FileReply'
+        '400':
+          description: '- `invalid_http`: The request is not valid HTTP/1.1, or its headers are too long.
+
+            - `invalid_json`: The body is not JSON.'
+          content:
+            application/json:
+              example:
+                error:
+                  code: invalid_http
+                  message: The request is not valid HTTP/1.1, or its headers are too long.
+                  request_id: 5d1f0c7be2a94e60
+                  field: null
+              schema:
+                $ref: '#/components/schemas/ErrorReply'
+        '401':
+          description: '- `unauthorized`: The API key is missing or wrong.'
+          content:
+            application/json:
+              example:
+                error:
+                  code: unauthorized
+                  message: The API key is missing or wrong.
+                  request_id: 5d1f0c7be2a94e60
+                  field: null
+              schema:
+                $ref: '#/components/schemas/ErrorReply'
+        '408':
+          description: '- `client_timeout`: The request stopped arriving, or arrived too slowly.'
+          content:
+            application/json:
+              example:
+                error:
+                  code: client_timeout
+                  message: The request stopped arriving, or arrived too slowly.
+                  request_id: 5d1f0c7be2a94e60
+                  field: null
+              schema:
+                $ref: '#/components/schemas/ErrorReply'
+        '413':
+          description: '- `body_too_large`: The body is over the limit.'
+          content:
+            application/json:
+              example:
+                error:
+                  code: body_too_large
+                  message: The body is over the limit.
+                  request_id: 5d1f0c7be2a94e60
+                  field: null
+              schema:
+                $ref: '#/components/schemas/ErrorReply'
+        '415':
+          description: '- `unsupported_encoding`: The body is compressed.'
+          content:
+            application/json:
+              example:
+                error:
+                  code: unsupported_encoding
+                  message: The body is compressed.
+                  request_id: 5d1f0c7be2a94e60
+                  field: null
+              schema:
+                $ref: '#/components/schemas/ErrorReply'
+        '422':
+          description: '- `invalid_input`: A field has the wrong type or value.
+
+            - `unknown_field`: There is no such field.
+
+            - `unknown_model`: No model of that name is loaded.
+
+            - `invalid_unicode`: The text has a lone surrogate.
+
+            - `too_many_documents`: There are more documents than the limit.
+
+            - `sentence_too_long`: A ready-made sentence has more tokens than the limit.
+
+            - `reply_too_large`: A Label Studio request has more results than the limit.
+
+            - `unsupported_format`: The file is of a kind that holds no text, or that is not read.
+
+            - `unreadable_file`: The file is damaged, or has no text that can be read.
+
+            - `locked_file`: The file needs a password.
+
+            - `missing_column`: The table has no such column. `choices` has those that it has.
+
+            - `document_too_large`: The file''s text, or the memory to read it, is over the limit.
+
+            - `reading_timed_out`: Reading the file took longer than the limit.'
+          content:
+            application/json:
+              example:
+                error:
+                  code: invalid_input
+                  message: A field has the wrong type or value.
+                  field: threshold
+                  request_id: 5d1f0c7be2a94e60
+              schema:
+                $ref: '#/components/schemas/ErrorReply'
+        '429':
+          description: '- `queue_full`: The queue is full. Send the request again after Retry-After seconds.'
+          content:
+            application/json:
+              example:
+                error:
+                  code: queue_full
+                  message: The queue is full. Send the request again after Retry-After seconds.
+                  request_id: 5d1f0c7be2a94e60
+                  field: null
+              schema:
+                $ref: '#/components/schemas/ErrorReply'
+          headers:
+            Retry-After:
+              description: Seconds to wait.
+              schema:
+                type: integer
+        '500':
+          description: '- `internal_error`: This request failed. The server''s log has its request id.'
+          content:
+            application/json:
+              example:
+                error:
+                  code: internal_error
+                  message: This request failed. The server's log has its request id.
+                  request_id: 5d1f0c7be2a94e60
+                  field: null
+              schema:
+                $ref: '#/components/schemas/ErrorReply'
+        '503':
+          description: '- `shutting_down`: The server is stopping. Send the request again.
+
+            - `worker_died`: A worker has died, and the server is exiting. Try again later.'
+          content:
+            application/json:
+              example:
+                error:
+                  code: shutting_down
+                  message: The server is stopping. Send the request again.
+                  request_id: 5d1f0c7be2a94e60
+                  field: null
+              schema:
+                $ref: '#/components/schemas/ErrorReply'
+      parameters:
+      - name: name
+        in: query
+        description: The file's name, for its suffix and its documents' ids.
+        schema:
+          default: document
+          maxLength: 1024
+          title: Name
+          type: string
+      - name: format
+        in: query
+        description: For a text file that its name and content leave in doubt.
+        schema:
+          enum:
+          - text
+          - table
+          - jsonl
+          - json
+          - conllu
+          - spreadsheet
+          - docx
+          - odt
+          - rtf
+          - pdf
+          - html
+          - mhtml
+          - markdown
+          - xml
+          - subtitles
+          - nexis
+          - transcript
+          title: Format
+          maxLength: 1024
+          type: string
+      - name: text_column
+        in: query
+        description: 'Of a table, or of JSON records. Default: `text`.'
+        schema:
+          title: Text Column
+          maxLength: 1024
+          type: string
+      - name: id_column
+        in: query
+        description: 'Default: `id`, if there is one.'
+        schema:
+          title: Id Column
+          maxLength: 1024
+          type: string
+      - name: sheet
+        in: query
+        description: 'Default: all with the text''s column.'
+        schema:
+          title: Sheet
+          maxLength: 1024
+          type: string
+      - name: speakers
+        in: query
+        description: Take each turn of a transcript by itself.
+        schema:
+          default: false
+          title: Speakers
+          type: boolean
+      - name: encoding
+        in: query
+        description: Of a text file that is not UTF-8 or UTF-16.
+        schema:
+          default: cp1252
+          maxLength: 1024
+          title: Encoding
+          type: string
+      - name: model
+        in: query
+        description: 'A name from `GET /models`. Default: `mrbert`.'
+        schema:
+          title: Model
+          maxLength: 1024
+          type: string
+      - name: threshold
+        in: query
+        description: 'Default: the model''s own.'
+        schema:
+          title: Threshold
+          maximum: 1
+          minimum: 0
+          type: number
+      - name: line_per_sentence
+        in: query
+        description: 'Take each line as one sentence. Default: false.'
+        schema:
+          title: Line Per Sentence
+          type: boolean
+      - name: offset_unit
+        in: query
+        description: '`codepoint` (the default), or `utf16` for JavaScript and Java.'
+        schema:
+          title: Offset Unit
+          enum:
+          - codepoint
+          - utf16
+          type: string
+      - name: include
+        in: query
+        description: '`all` (the default), or `metaphors` to list only those tokens. Counts and indices
+          stay as with `all`.'
+        schema:
+          title: Include
+          enum:
+          - all
+          - metaphors
+          type: string
+      requestBody:
+        content:
+          application/octet-stream:
+            schema:
+              type: string
+              format: binary
+          multipart/form-data:
+            schema:
+              type: object
+              required:
+              - file
+              properties:
+                file:
+                  type: string
+                  format: binary
+      security:
+      - {}
+      - bearer: []
+      - basic: []
   /models:
     get:
       summary: List the loaded models and the limits
@@ -302,7 +838,7 @@ paths:
     get:
       tags:
       - Label Studio
-      summary: Health
+      summary: Is the Label Studio backend up?
       description: Label Studio asks this before every batch.
       operationId: label_studio_health
       responses:
@@ -316,7 +852,7 @@ paths:
     post:
       tags:
       - Label Studio
-      summary: Setup
+      summary: Connect a Label Studio project
       description: Check a project's labeling configuration, and give the version of its predictions.
       operationId: label_studio_setup
       requestBody:
@@ -479,7 +1015,7 @@ paths:
     post:
       tags:
       - Label Studio
-      summary: Predict
+      summary: Pre-annotate Label Studio tasks
       description: Suggest a region for each metaphor in each task.
       operationId: label_studio_predict
       requestBody:
@@ -653,7 +1189,7 @@ paths:
     post:
       tags:
       - Label Studio
-      summary: Webhook
+      summary: Take a Label Studio event
       description: 'Accept an event and ignore it: the service does not learn while it runs.'
       operationId: label_studio_webhook
       requestBody:
@@ -898,6 +1434,13 @@ components:
           type: string
           title: Request Id
           description: Also in the `X-Request-ID` header and the server's log.
+        choices:
+          items:
+            type: string
+          type: array
+          title: Choices
+          description: Only with `missing_column`.
+          default: []
       type: object
       required:
       - code
@@ -913,6 +1456,148 @@ components:
       required:
       - error
       title: ErrorReply
+    ExtractReply:
+      properties:
+        warnings:
+          items:
+            type: string
+          type: array
+          title: Warnings
+          description: 'For people: what was left out, and why.'
+        documents:
+          items:
+            $ref: '#/components/schemas/ExtractedDocument'
+          type: array
+          title: Documents
+      type: object
+      required:
+      - warnings
+      - documents
+      title: ExtractReply
+    ExtractedDocument:
+      properties:
+        id:
+          type: string
+          title: Id
+          description: Its own, or made of the file's name and its place.
+        columns:
+          additionalProperties:
+            type: string
+          type: object
+          title: Columns
+          description: What else its row or article holds.
+        text:
+          type: string
+          title: Text
+          description: The text that offsets point into.
+      type: object
+      required:
+      - id
+      - columns
+      - text
+      title: ExtractedDocument
+    FileDocument:
+      properties:
+        id:
+          type: string
+          title: Id
+          description: Its own, or made of the file's name and its place.
+        columns:
+          additionalProperties:
+            type: string
+          type: object
+          title: Columns
+          description: What else its row or article holds.
+        text:
+          type: string
+          title: Text
+          description: The text that offsets point into.
+        n_words:
+          type: integer
+          minimum: 0.0
+          title: N Words
+          description: Tokens with a letter or a digit.
+        n_metaphors:
+          type: integer
+          minimum: 0.0
+          title: N Metaphors
+        density:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Density
+          description: Metaphors per word; null without words.
+        n_content_words:
+          type: integer
+          minimum: 0.0
+          title: N Content Words
+          description: Words tagged NOUN, VERB, ADJ or ADV.
+        n_content_metaphors:
+          type: integer
+          minimum: 0.0
+          title: N Content Metaphors
+        content_density:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Content Density
+          description: The same for content words.
+        sentences:
+          items:
+            $ref: '#/components/schemas/Sentence'
+          type: array
+          title: Sentences
+      type: object
+      required:
+      - id
+      - columns
+      - text
+      - n_words
+      - n_metaphors
+      - density
+      - n_content_words
+      - n_content_metaphors
+      - content_density
+      - sentences
+      title: FileDocument
+    FileReply:
+      properties:
+        model:
+          type: string
+          title: Model
+        model_version:
+          type: string
+          title: Model Version
+          description: Changes exactly when results can.
+        threshold:
+          type: number
+          title: Threshold
+        offset_unit:
+          type: string
+          enum:
+          - codepoint
+          - utf16
+          title: Offset Unit
+        warnings:
+          items:
+            type: string
+          type: array
+          title: Warnings
+          description: 'For people: what was left out, and why.'
+        documents:
+          items:
+            $ref: '#/components/schemas/FileDocument'
+          type: array
+          title: Documents
+      type: object
+      required:
+      - model
+      - model_version
+      - threshold
+      - offset_unit
+      - warnings
+      - documents
+      title: FileReply
     Health:
       properties:
         status:
@@ -929,6 +1614,9 @@ components:
         max_body_bytes:
           type: integer
           title: Max Body Bytes
+        max_file_bytes:
+          type: integer
+          title: Max File Bytes
         max_documents:
           type: integer
           title: Max Documents
@@ -938,6 +1626,7 @@ components:
       type: object
       required:
       - max_body_bytes
+      - max_file_bytes
       - max_documents
       - max_sentence_tokens
       title: Limits

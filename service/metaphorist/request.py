@@ -2,16 +2,16 @@
 
 import re
 from collections.abc import Sequence
-from itertools import islice
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from metaphorist.errors import InputError
 from metaphorist.excerpts import Document, Include, Options
 from metaphorist.reply import Header
 from metaphorist.text.offsets import OffsetUnit
 from metaphorist.text.segmenter import join_tokens
+from metaphorist.validation import check_fields
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _INPUTS = ("text", "texts", "tokens")
@@ -58,21 +58,7 @@ class DetectRequest(BaseModel):
     @classmethod
     def check(cls, fields: Any) -> Self:
         """Validate decoded JSON; an `InputError` names the first field at fault."""
-        if isinstance(fields, dict):  # pydantic would describe each of a million unknown fields
-            fields = dict(islice(fields.items(), len(cls.model_fields) + 1))
-        try:
-            return cls.model_validate(fields)
-        except ValidationError as error:
-            first = error.errors(include_input=False)[0]
-        if not first["loc"]:
-            raise InputError("The request must be a JSON object with fields of valid Unicode.")
-        field, *indices = (str(part) for part in first["loc"])
-        if first["type"] == "extra_forbidden":
-            field = field[:64]
-            message = f"{field}: unknown field. The fields are {', '.join(cls.model_fields)}."
-            raise InputError(message, code="unknown_field", field=field)
-        place = field + "".join(f"[{index}]" for index in indices)
-        raise InputError(f"{place}: {first['msg']}.", field=field)
+        return check_fields(cls, fields)
 
     @model_validator(mode="after")
     def _has_one_valid_input(self) -> Self:

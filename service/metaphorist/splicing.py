@@ -1,6 +1,6 @@
 """Documents as JSON, written a stretch at a time: the sentences first, and the counts last."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import orjson
@@ -33,9 +33,13 @@ _DOCUMENT = opening({}, "sentences")
 
 
 class DocumentSplicer:
-    """Joins `excerpt_items`, in order, into the items of a list of documents."""
+    """Joins `excerpt_items`, in order, into the items of a list of documents.
 
-    def __init__(self) -> None:
+    The documents take further `fields` in turn, if there are any.
+    """
+
+    def __init__(self, fields: Iterable[Mapping[str, Any]] = ()) -> None:
+        self._openings = (opening(own, "sentences") for own in fields)
         self._tally = Tally()
         self._comma = b""  # before the next item of the list that is open
 
@@ -44,7 +48,7 @@ class DocumentSplicer:
         fragment = excerpt.fragment
         self._tally = tally if excerpt.opens else self._tally.plus(tally)
         if excerpt.opens:
-            self._append(parts, _DOCUMENT, then=b"")
+            self._append(parts, next(self._openings, _DOCUMENT), then=b"")
         if fragment and fragment.opens:
             sentence = opening({"start": fragment.start, "end": fragment.end}, "tokens")
             self._append(parts, sentence, then=b"")

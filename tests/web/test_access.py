@@ -52,9 +52,10 @@ def test_anything_else_gets_401(locked, authorization):
 def test_only_health_metrics_and_the_page_need_no_key(locked, client):
     paths = client.get("/openapi.json").json()["paths"]
     routes = [(method, path) for path, operations in paths.items() for method in operations]
-    routes += [("get", path) for path in ("/", "/static/index.html", "/openapi.json", "/other")]
+    pages = {"/", "/docs", "/fields.json", "/static/index.html"}
+    routes += [("get", path) for path in (*pages, "/openapi.json", "/other")]
     statuses = {path: locked.request(method, path).status_code for method, path in routes}
-    public = {"/", "/static/index.html", "/metrics", "/health/live", "/health/ready"}
+    public = {*pages, "/metrics", "/health/live", "/health/ready"}
     public.add("/label-studio/health")
     assert statuses == {path: 200 if path in public else 401 for path in statuses}
 

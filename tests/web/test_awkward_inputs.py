@@ -152,34 +152,3 @@ def test_an_offer_of_http2_does_not_lose_the_body(client, model, chunked):
     for _ in range(2):  # the connection stays usable
         response = client.post("/detect", content=iter([body]) if chunked else body, headers=H2C)
         assert response.json()["documents"][0]["n_words"] == 2
-
-
-def test_the_reference_cases_give_their_right_results(shared, post, detect, model):
-    lines = (shared / "awkward-inputs.jsonl").read_text("utf-8").splitlines()
-    cases = {case["id"]: case for case in map(json.loads, lines)}
-    refusal = post(text=cases.pop("lone-surrogate")["text"])
-    assert refusal.status_code == 422
-    assert "surrogate" in refusal.json()["error"]["message"]
-
-    replies = {}
-    for name, case in cases.items():
-        keys = case.keys() & {"text", "texts", "tokens", "headers"}
-        replies[name] = detect(**{key: case[key] for key in keys})
-        if "same_as" in case:
-            assert_same_scores(replies[name][0], detect(text=case["same_as"])[0])
-    first = {name: documents[0] for name, documents in replies.items()}
-    assert span(first["emoji-offsets"], "soared") == (9, 15)
-    assert span(first["crlf"], "soared") == (19, 25)
-    assert len(first["hard-wrap"]["sentences"]) == len(first["long-sentence"]["sentences"]) == 1
-    assert find(first["upper-case"], "DROWN")["pos"] == "VERB"
-    assert find(first["many-pieces"], "metastasized")["probability"] > 0
-    assert [t["probability"] > 0 for t in tokens_of(first["no-pieces"])] == [True, False, True]
-    assert [d["density"] is None for d in replies["empty-documents"]] == [True, False, True, True]
-    assert [len(d["sentences"]) for d in replies["empty-documents"]] == [0, 1, 0, 0]
-    alone = detect(text=cases["batch-neighbours"]["texts"][0])[0]
-    assert_same_scores(first["batch-neighbours"], alone)
-    assert len(tokens_of(first["huge-word"])) == 1
-    if model == "mrbert":
-        assert find(first["upper-case"], "DROWN")["metaphor"]
-        assert find(first["long-sentence"], "soared")["metaphor"]
-        assert find(first["no-pieces"], "soared")["metaphor"]

@@ -134,7 +134,7 @@ def test_a_slow_and_steady_client_may_take_longer_than_the_timeout(impatient):
     assert reply.endswith(b"]}\r\n0\r\n\r\n")
 
 
-@pytest.mark.parametrize("kind", [kind for kind in NUISANCES if not NUISANCES[kind].leaves])
+@pytest.mark.parametrize("kind", NUISANCES)
 def test_a_sentence_and_a_probe_are_answered_beside_any_such_clients(cramped, wait_until, kind):
     n_clients = {"long slow upload": 20, "long sentence, then gone": 2}.get(kind, 300)
     with pester(cramped.port, kind, n_clients):

@@ -53,7 +53,7 @@ def test_the_replies_shown_have_the_real_shape(client):
     TypeAdapter(Reply).validate_json(reply, extra="forbid")
     shown = ErrorReply.model_validate_json(error).error
     real = client.post("/detect", json={"text": "", "threshold": 2}).json()["error"]
-    assert shown.model_dump() == real | {"request_id": shown.request_id}
+    assert shown.model_dump(exclude_unset=True) == real | {"request_id": shown.request_id}
 
 
 def test_every_setting_is_listed_with_its_default():

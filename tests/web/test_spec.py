@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -8,6 +9,7 @@ import yaml
 from pydantic import TypeAdapter
 
 from metaphorist.reply import Reply
+from metaphorist.web.refusals import FILE_CODES
 
 SPEC_FILE = Path(__file__).parents[2] / "openapi.yaml"
 
@@ -42,3 +44,15 @@ def test_schemathesis_finds_no_fault(server, spec, tmp_path):
     command += ["--url", server.url, "--max-examples", "30", "--seed", "1"]
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr
+
+
+def test_the_docs_page_has_every_route_field_and_code_and_needs_nothing_else(client, spec):
+    page = client.get("/docs").text
+    fields = spec["components"]["schemas"]["Token"]["properties"]
+    assert all(f" {path}</code>" in page for path in spec["paths"])
+    assert all(f"<code>{name}</code>" in page for name in (*fields, *FILE_CODES, "queue_full"))
+    targets = set(re.findall(r'(?:href|src)="(.*?)"', page))
+    anchors = {target for target in targets if target.startswith("#")}
+    assert [anchor for anchor in anchors if f'id="{anchor[1:]}"' not in page] == []
+    assert not [target for target in targets if "//" in target]
+    assert {client.get(f"/{target}").status_code for target in targets - anchors} == {200}

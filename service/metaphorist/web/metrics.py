@@ -45,6 +45,7 @@ class Metrics:
         self.queue_capacity = self._gauge("queue_capacity_bytes", "The queue's size.")
         self.workers = self._gauge("workers", "Inference threads that are alive.")
         self.ready = self._gauge("ready", "1 while the server takes requests.")
+        self.busy_readers = self._gauge("busy_readers", "Files being read.")
         self.connections = self._gauge("connections", "Open connections.")
         self.connection_limit = self._gauge("connection_limit", "The most that may be open.")
         self.dropped_connections = self._counter(

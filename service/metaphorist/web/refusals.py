@@ -3,13 +3,23 @@
 import json
 import random
 from collections.abc import Mapping
+from typing import Any
 
 from starlette.responses import Response
 
 from metaphorist.errors import InputError
+from metaphorist.formats.documents import MissingColumnError
 
 CLIENT_LEFT = 499  # never sent: it marks such requests in logs and metrics
 
+FILE_CODES = {
+    "unsupported_format": "The file is of a kind that holds no text, or that is not read.",
+    "unreadable_file": "The file is damaged, or has no text that can be read.",
+    "locked_file": "The file needs a password.",
+    "missing_column": "The table has no such column. `choices` has those that it has.",
+    "document_too_large": "The file's text, or the memory to read it, is over the limit.",
+    "reading_timed_out": "Reading the file took longer than the limit.",
+}
 CODES: dict[str, tuple[int, str]] = {
     "invalid_http": (400, "The request is not valid HTTP/1.1, or its headers are too long."),
     "invalid_json": (400, "The body is not JSON."),
@@ -26,6 +36,7 @@ CODES: dict[str, tuple[int, str]] = {
     "too_many_documents": (422, "There are more documents than the limit."),
     "sentence_too_long": (422, "A ready-made sentence has more tokens than the limit."),
     "reply_too_large": (422, "A Label Studio request has more results than the limit."),
+    **{code: (422, meaning) for code, meaning in FILE_CODES.items()},
     "queue_full": (429, "The queue is full. Send the request again after Retry-After seconds."),
     "internal_error": (500, "This request failed. The server's log has its request id."),
     "shutting_down": (503, "The server is stopping. Send the request again."),
@@ -51,7 +62,14 @@ def new_request_id() -> str:
 
 def error_response(error: Refusal | InputError, request_id: str) -> Response:
     field = error.field if isinstance(error, InputError) else None
-    fields = {"code": error.code, "message": str(error), "field": field, "request_id": request_id}
+    fields: dict[str, Any] = {
+        "code": error.code,
+        "message": str(error),
+        "field": field,
+        "request_id": request_id,
+    }
+    if isinstance(error, MissingColumnError):
+        fields["choices"] = error.columns
     body = json.dumps({"error": fields})
     if isinstance(error, InputError):
         return Response(body, 422, media_type="application/json")

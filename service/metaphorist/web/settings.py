@@ -42,7 +42,12 @@ class Settings(BaseSettings):
         None, description="Require this key. Prefer the variable: other users can see a flag."
     )
     cors_origin: _List = Field((), description="An origin whose pages may call the service, or *.")
-    max_body_bytes: int = Field(5 * _MIB, ge=1, description="The largest request body.")
+    max_body_bytes: int = Field(5 * _MIB, ge=1, description="The largest body, or text in a file.")
+    max_file_bytes: int = Field(50 * _MIB, ge=1, description="The largest file.")
+    readers: int = Field(2, ge=1, description="How many files may be read at once.")
+    read_timeout_s: float = Field(
+        60, gt=0, le=86_400, description="How long reading one file may take."
+    )
     max_documents: int = Field(100_000, ge=1, description="The most documents in a request.")
     max_sentence_tokens: int = Field(
         100_000, ge=1, description="The most tokens in one ready-made sentence."

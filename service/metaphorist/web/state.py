@@ -9,6 +9,7 @@ from metaphorist.web.refusals import Refusal
 from metaphorist.web.settings import Settings
 from metaphorist.web.transport.admission import Admission
 from metaphorist.web.transport.connections import Bound, Connections, Wait
+from metaphorist.web.uploads.readers import Readers
 from metaphorist.web.workers.scheduler import Scheduler
 
 PROBE_ROUTES = frozenset({"/health/live", "/health/ready", "/metrics", "/label-studio/health"})
@@ -24,7 +25,9 @@ class ServerState:
         max_requests = self.connections.limit * 3 // 4
         self.admission = Admission(settings.queue_bytes, max_requests=max_requests)
         self.scheduler = Scheduler(detector, metrics=self.metrics, log=self.log)
+        self.readers = Readers(settings.readers, timeout_s=settings.read_timeout_s)
         self.is_draining = False
+        self.metrics.busy_readers.set_function(lambda: self.readers.n_busy)
         self.metrics.queue_requests.set_function(lambda: len(self.admission))
         self.metrics.queue_bytes.set_function(lambda: self.admission.used_bytes)
         self.metrics.queue_capacity.set(settings.queue_bytes)

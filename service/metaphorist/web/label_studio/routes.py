@@ -3,17 +3,19 @@
 Label Studio sends its user's token and passwords along. They are never read, logged or echoed.
 """
 
+from functools import partial
 from statistics import fmean
 from typing import Any, Literal, TypeVar
 
 import orjson
 from fastapi import APIRouter, Request, Response
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 
 from metaphorist.detector import Detector
 from metaphorist.errors import InputError
 from metaphorist.reply import DocumentReply, Header
 from metaphorist.request import DetectRequest
+from metaphorist.validation import check_fields
 from metaphorist.web.label_studio.labeling_config import LabelingConfig
 from metaphorist.web.routes.schemas import BODY_ERRORS
 from metaphorist.web.transport.bodies import read_json
@@ -80,13 +82,16 @@ class Predictions(BaseModel):
 def create_router(detector: Detector) -> APIRouter:
     router = APIRouter(prefix="/label-studio", tags=["Label Studio"])
 
-    @router.get("/health", operation_id="label_studio_health")
+    @router.get(
+        "/health", summary="Is the Label Studio backend up?", operation_id="label_studio_health"
+    )
     async def health() -> BackendStatus:
         """Label Studio asks this before every batch."""
         return BackendStatus()
 
     @router.post(
         "/setup",
+        summary="Connect a Label Studio project",
         operation_id="label_studio_setup",
         openapi_extra=_documented(SetupRequest),
         responses=BODY_ERRORS,
@@ -101,6 +106,7 @@ def create_router(detector: Detector) -> APIRouter:
 
     @router.post(
         "/predict",
+        summary="Pre-annotate Label Studio tasks",
         operation_id="label_studio_predict",
         openapi_extra=_documented(PredictRequest),
         responses=BODY_ERRORS,
@@ -118,6 +124,7 @@ def create_router(detector: Detector) -> APIRouter:
 
     @router.post(
         "/webhook",
+        summary="Take a Label Studio event",
         operation_id="label_studio_webhook",
         openapi_extra=_documented(WebhookRequest),
         responses=BODY_ERRORS,
@@ -136,15 +143,7 @@ def _documented(body: type[BaseModel]) -> dict[str, Any]:
 
 
 async def _read(request: Request, body: type[_Body]) -> _Body:
-    fields = await read_json(Exchange.of(request), lambda fields: fields)
-    try:
-        return body.model_validate(fields)
-    except ValidationError as error:
-        first = error.errors(include_input=False)[0]
-    if not first["loc"]:
-        raise InputError("The request must be a JSON object.")
-    field = str(first["loc"][0])
-    raise InputError(f"{field}: {first['msg']}.", field=field)
+    return await read_json(Exchange.of(request), partial(check_fields, body))
 
 
 def _text_of(task: dict[str, Any], number: int, config: LabelingConfig) -> str:

@@ -2,10 +2,11 @@
 
 import mimetypes
 from dataclasses import asdict
+from functools import cache
 from pathlib import Path
 
 from fastapi import APIRouter, FastAPI, Response
-from fastapi.responses import FileResponse, JSONResponse
+from fastapi.responses import FileResponse, HTMLResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
 
 from metaphorist.fields import FIELDS
@@ -17,6 +18,12 @@ _STATIC = Path(__file__).parents[1] / "static"
 
 def create_router(app: FastAPI, settings: Settings) -> APIRouter:
     router = APIRouter(include_in_schema=False)
+
+    @cache
+    def render_docs() -> str:
+        from metaphorist.web.routes.spec.page import render_page  # its libraries slow the start
+
+        return render_page(describe_app(app, settings))
 
     @router.api_route("/", methods=["GET", "HEAD"])
     async def page() -> Response:
@@ -31,6 +38,10 @@ def create_router(app: FastAPI, settings: Settings) -> APIRouter:
     @router.get("/openapi.json")
     async def spec() -> Response:
         return JSONResponse(describe_app(app, settings))
+
+    @router.api_route("/docs", methods=["GET", "HEAD"])
+    def docs() -> Response:
+        return HTMLResponse(render_docs())
 
     return router
 

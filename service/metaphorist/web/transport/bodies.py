@@ -17,14 +17,22 @@ _LONG_BODY_BYTES = 64 * 1024
 _Checked = TypeVar("_Checked")
 
 
-async def read_body(exchange: Exchange, *, limit: str = "max_body_bytes") -> bytes:
-    """`limit` names the setting that bounds its size."""
+async def read_body(exchange: Exchange, *, is_file: bool = False) -> bytes:
     state = exchange.state
+    limit = "max_file_bytes" if is_file else "max_body_bytes"
+
+    def weigh(n_bytes: int) -> int:
+        """The largest file weighs as the largest body. None is short: it waits for a reader."""
+        if not is_file:
+            return n_bytes
+        scaled = n_bytes * state.settings.max_body_bytes // state.settings.max_file_bytes
+        return max(scaled, SHORT_BODY_BYTES + 1)
+
     if exchange.headers.get(b"content-encoding", b"identity").lower() != b"identity":
         raise Refusal("unsupported_encoding", "Send the body without a Content-Encoding.")
     check_body_size(exchange.declared_bytes, state.settings, limit)
     state.check_ready()
-    state.admission.enter(exchange, exchange.declared_bytes)
+    state.admission.enter(exchange, weigh(exchange.declared_bytes))
     body = bytearray()
     while exchange.has_more_body:
         message = await exchange.receive()
@@ -34,7 +42,7 @@ async def read_body(exchange: Exchange, *, limit: str = "max_body_bytes") -> byt
         check_body_size(len(body), state.settings, limit)
         # Until it is whole, a short body takes no room: stalled ones would use up their share.
         if len(body) > SHORT_BODY_BYTES or not exchange.has_more_body:
-            state.admission.hold(exchange, len(body))
+            exchange.hold(weigh(len(body)))
     exchange.log_fields["body_bytes"] = len(body)
     return bytes(body)
 

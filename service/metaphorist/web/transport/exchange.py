@@ -15,6 +15,7 @@ from metaphorist.web.transport.protocol import Connection
 
 _REQUEST_ID = re.compile(rb"[\w.:=-]{1,128}")
 _LINGER_S = 10
+_MAX_WRITE_BYTES = 512 * 1024
 
 
 class Exchange:
@@ -32,6 +33,7 @@ class Exchange:
         self.log_fields: dict[str, Any] = {}
         self.declared_bytes = int(self.headers.get(b"content-length", b"").lstrip(b"0") or 0)
         self.has_more_body = self.declared_bytes > 0 or b"transfer-encoding" in self.headers
+        self.work_bytes = 0
         self.on_release: Callable[[], None] | None = None
         self._scope = scope
         self._receive = receive
@@ -44,6 +46,11 @@ class Exchange:
     @property
     def lag_s(self) -> float:
         return self.connection.lag_s
+
+    def hold(self, work_bytes: int) -> None:
+        """Take room in the queue for so much work, in place of what was held before."""
+        self.state.admission.hold(self, work_bytes)
+        self.work_bytes = work_bytes
 
     def evict(self) -> None:
         self.connection.drop("queue")
@@ -58,15 +65,17 @@ class Exchange:
         return message
 
     async def send(self, message: Message) -> None:
-        if self.connection.is_lost:
-            raise ClientDisconnect
         if message["type"] == "http.response.start":
             self.status = message["status"]
-            await self._send({**message, "headers": [*message["headers"], *self.reply_headers]})
-        else:
-            is_last = not message.get("more_body", False)
-            await self._send({**message, "more_body": True} if self.has_more_body else message)
-            self.is_answered = is_last
+            await self._write({**message, "headers": [*message["headers"], *self.reply_headers]})
+            return
+        # In pieces, so that a large reply keeps its room in the queue until it has been read.
+        body, is_last = message.get("body", b""), not message.get("more_body", False)
+        for start in range(0, len(body) or 1, _MAX_WRITE_BYTES):
+            end = start + _MAX_WRITE_BYTES
+            has_more = end < len(body) or not is_last or self.has_more_body
+            await self._write({**message, "body": body[start:end], "more_body": has_more})
+        self.is_answered = is_last
 
     def release(self) -> None:
         """Give up the place in the queue, and whatever work is left."""
@@ -92,6 +101,11 @@ class Exchange:
             if b"expect" not in self.headers:  # an unread body would wait in memory
                 await self._discard_body()
             await asyncio.sleep(delay_s)
+
+    async def _write(self, message: Message) -> None:
+        if self.connection.is_lost:
+            raise ClientDisconnect
+        await self._send(message)
 
     async def _discard_body(self) -> None:
         with suppress(TimeoutError, Refusal):

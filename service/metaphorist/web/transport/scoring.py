@@ -11,7 +11,7 @@ from metaphorist.request import DetectRequest
 from metaphorist.web.transport.admission import SHORT_BODY_BYTES
 from metaphorist.web.transport.exchange import Exchange
 from metaphorist.web.transport.guards import check_counts, check_held_reply_size
-from metaphorist.web.workers.job import Chunk, Job
+from metaphorist.web.workers.job import NO_EXTRAS, Chunk, Extras, Job
 
 _MAX_WHOLE_REPLY_BYTES = 256 * 1024
 
@@ -19,16 +19,18 @@ _MAX_WHOLE_REPLY_BYTES = 256 * 1024
 class Scoring:
     """Submits its request when made. The work is dropped when the exchange is released."""
 
-    def __init__(self, exchange: Exchange, request: DetectRequest) -> None:
+    def __init__(
+        self, exchange: Exchange, request: DetectRequest, *, extras: Extras = NO_EXTRAS
+    ) -> None:
         self._exchange = exchange
         self._state = state = exchange.state
         check_counts(request, state.settings)
-        is_short = exchange.log_fields["body_bytes"] <= SHORT_BODY_BYTES
         self._job = job = Job(
             request,
             state.detector.header(request),
-            is_short=is_short,
+            is_short=exchange.work_bytes <= SHORT_BODY_BYTES,
             slice_tokens=state.detector.slice_tokens,
+            extras=extras,
         )
         exchange.log_fields.update(model=job.model, words=0)
         exchange.on_release = lambda: state.scheduler.drop(job)
@@ -49,7 +51,8 @@ class Scoring:
             chunk = await self._next_chunk()
             content += chunk.content
             if chunk.is_last:
-                self._exchange.release()  # a client that does not read it keeps no place
+                if len(content) <= _MAX_WHOLE_REPLY_BYTES:
+                    self._exchange.release()  # a client that does not read it keeps no place
                 return Response(content, media_type="application/json")
         return StreamingResponse(self._stream(content), media_type="application/json")
 

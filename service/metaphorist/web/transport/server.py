@@ -52,6 +52,7 @@ def serve(settings: Settings, detector: Detector) -> int:
             "info", "started", url=url, models=detector.versions, threads=detector.threads
         )
         _Server(config, state).run([listener])
+        state.readers.close()
         state.scheduler.stop()
         state.log.write("info", "stopped")
     return int(state.scheduler.has_died)

@@ -3,8 +3,9 @@
 import asyncio
 import threading
 import time
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from metaphorist import splicing
 from metaphorist.detector import Detector
@@ -53,11 +54,27 @@ class Chunk(NamedTuple):
     is_last: bool
 
 
+class Extras(NamedTuple):
+    """Further fields for the reply, and for each of its documents in turn."""
+
+    reply: Mapping[str, Any]
+    documents: Sequence[Mapping[str, Any]]
+
+
+NO_EXTRAS = Extras({}, ())
+
+
 class Job:
     """Made on the event loop, where `chunks` delivers the reply in order, or an exception."""
 
     def __init__(
-        self, request: DetectRequest, header: Header, *, is_short: bool, slice_tokens: int
+        self,
+        request: DetectRequest,
+        header: Header,
+        *,
+        is_short: bool,
+        slice_tokens: int,
+        extras: Extras = NO_EXTRAS,
     ) -> None:
         self.model = header["model"]
         self.is_short = is_short
@@ -66,12 +83,12 @@ class Job:
         self.unread_tokens = 0  # taken by workers, and not yet by the client
         self.is_paused = False
         self._loop = asyncio.get_running_loop()
-        self._opening = splicing.opening(header, "documents")
+        self._opening = splicing.opening({**header, **extras.reply}, "documents")
         self._excerpts = cut_documents(
             request.documents(), request.options(header), size=slice_tokens
         )
         self._documents_left = len(request.documents())
-        self._splicer = splicing.DocumentSplicer()
+        self._splicer = splicing.DocumentSplicer(extras.documents)
         self._n_taken = self._n_written = 0
         self._finished: dict[int, tuple[Part, list[Written]]] = {}
         self._writing = threading.Lock()

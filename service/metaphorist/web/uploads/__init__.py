@@ -1,0 +1,1 @@
+"""Files that clients send, and the processes that read them."""
