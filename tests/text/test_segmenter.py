@@ -1,8 +1,12 @@
+import time
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from benchmarks.segmenter import read_paragraphs, sentence_f1
 from metaphorist.text.forms import is_punctuation, normalise
+from metaphorist.text.repairs import repair
 from metaphorist.text.segmenter import MAX_SENTENCE_TOKENS, from_tokens, join_tokens, segment
 from metaphorist.text.windows import split_windows
 
@@ -95,18 +99,43 @@ def test_symbols_are_not_punctuation():
     assert [is_punctuation(form) for form in ["...", "", "%", "$", "U.S."]] == [1, 1, 0, 0, 0]
 
 
-@seeded
-@given(texts, st.booleans())
-def test_tokens_are_ordered_slices_that_lose_no_letter_or_digit(text, line_per_sentence):
+def assert_ordered_slices(text, line_per_sentence):
+    """What lies between tokens has no letter or digit, but for markup and footnote marks."""
+    kept = repair(text)
+    letters = [at for at, character in enumerate(kept.text) if character.isalnum()]
+    unread = set(kept.starts(letters))
     end = 0
     for sentence in segment(text, line_per_sentence=line_per_sentence):
         assert sentence.forms == [normalise(token) for token in sentence.tokens]
         for token, start, stop in zip(sentence.tokens, sentence.starts, sentence.ends, strict=True):
             assert end <= start < stop
             assert text[start:stop] == token
-            assert not any(character.isalnum() for character in text[end:start])
+            unread -= set(range(start, stop))
             end = stop
-    assert not any(character.isalnum() for character in text[end:])
+    assert not unread
+
+
+@seeded
+@given(texts, st.booleans())
+def test_tokens_are_ordered_slices_that_lose_no_letter_or_digit(text, line_per_sentence):
+    assert_ordered_slices(text, line_per_sentence)
+
+
+def test_tokens_are_ordered_slices_of_jumbled_markup(jumbles):
+    for index, text in enumerate(jumbles(1000, pieces=40)):
+        assert_ordered_slices(text, index % 4 == 0)
+
+
+def test_sentences_come_before_the_text_is_read_to_its_end():
+    text = "Prices soared. " * 5_000_000
+    started = time.process_time()
+    assert next(segment(text)).tokens == ["Prices", "soared", "."]
+    assert time.process_time() - started < 1  # all of it takes over ten times that
+
+
+def test_sentence_starts_in_web_text_are_found_with_f1_93_7(shared):
+    paragraphs = read_paragraphs(shared / "data" / "ud-ewt" / "en_ewt-ud-dev.conllu")
+    assert sentence_f1(paragraphs) >= 93.7
 
 
 @seeded

@@ -4,26 +4,28 @@ import unicodedata
 
 import regex
 
+from metaphorist.text.hyphens import rejoin
+from metaphorist.text.repairs import repair
+
 _MAX_NORMALISED = 256  # characters: no word is longer, and NFKC is quadratic in a run of accents
 
 _INVISIBLE = regex.compile(r"[\p{Cc}\p{Cf}\p{Variation_Selector}]")
 _PLAIN = str.maketrans(
     dict.fromkeys("‘’‚‛ʼ´`′", "'") | dict.fromkeys("“”„‟«»″", '"') | dict.fromkeys("‐‑−", "-")
 )
-# Quotes and dashes of UTF-8 text that was once read as Latin-1, as in scraped corpora.
-_MISREAD_PUNCTUATION = regex.compile("â\x80[\x90-\xa6]")
 _SYNONYMS = {"''": '"', "--": "—", "---": "—", "–": "—", "―": "—", "-LRB-": "(", "-RRB-": ")"}
 _PUNCTUATION = regex.compile(r"[\p{P}\s--[%‰&#@§]]*", regex.VERSION1)
 _LETTER_OR_DIGIT = regex.compile(r"[\p{L}\p{N}]")
 
 
 def normalise(token: str) -> str:
-    """NFKC, with straight quotes, one kind of dash and no invisible characters. May be empty."""
+    """Repaired, in NFKC, with straight quotes, one kind of dash and nothing invisible, or empty."""
     if token.isascii() and token.isalnum():
         return token
+    token = repair(token).text
     if len(token) > _MAX_NORMALISED:
         return token
-    token = _MISREAD_PUNCTUATION.sub(lambda m: m[0].encode("latin-1").decode(), token)
+    token = rejoin(token)
     form = unicodedata.normalize("NFKC", _INVISIBLE.sub("", token).translate(_PLAIN)).strip()
     return _SYNONYMS.get(form, form)
 

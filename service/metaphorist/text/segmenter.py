@@ -1,63 +1,51 @@
 """From a document to its sentences, lazily and in linear time."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 
+from metaphorist.text import lines
+from metaphorist.text.cache import FormCache
 from metaphorist.text.forms import normalise
-from metaphorist.text.tokenizer import TITLES, tokenize
+from metaphorist.text.repairs import PARAGRAPH_BREAK, Repaired, repair
+from metaphorist.text.stops import end_after_stop
+from metaphorist.text.tokenizer import tokenize
 from metaphorist.tokens import Sentence
 
 MAX_SENTENCE_TOKENS = 2000  # a longer run without a full stop goes on in a new sentence
 MARGIN = 1500  # characters: no rule looks further from the place that it decides
 
-_LINE_BREAK = re.compile("\r\n|[\n\r\x0b\x0c\x85\u2028\u2029]")
-_STOPS = frozenset({".", "!", "?", "。", "...", "..", "...."})
-_CLOSERS = frozenset("\"')]}*_")
-_CONTINUATIONS = _STOPS | frozenset(",;:")
-# After an abbreviation's full stop, these begin a new sentence, and other capitals a name.
-_OPENERS = frozenset(
-    "A After All An And As At But For He Her His However I If In It Its My Now On Our She So "  # noqa: SIM905
-    "That The Their Then There These They This Those We What When While Yet You".split()
-)
+_BLOCK = 16_000  # characters that are read at once
+_LOOKAHEAD = 100  # characters past a block that its last tokens depend on
+
+_BREAKS = "\n\r\x0b\x0c\x85\u2028\u2029"
+_BREAK = re.compile(f"[{_BREAKS}]")
+_STOP_OR_BREAK = re.compile(f"[.!?…。！？{_BREAKS}]")
+_ITEM_NUMBER = re.compile(r"\d+(?:\.\d+)*|[a-h]|[ivx]+|[IVX]{2,}")
+_FORMS = FormCache(normalise, max_forms=10_000)
 
 
 def segment(
-    text: str, *, line_per_sentence: bool = False, start: int = 0, end: int | None = None
+    text: str,
+    *,
+    line_per_sentence: bool = False,
+    start: int = 0,
+    end: int | None = None,
+    block: int = _BLOCK,
 ) -> Iterator[Sentence]:
-    """Split raw text. A blank line always ends a sentence, and a single line break is a space."""
-    breaks_needed = 1 if line_per_sentence else 2
-    tokens: list[str] = []
-    forms: list[str] = []
-    starts: list[int] = []
-    ends: list[int] = []
-    stop = None  # the index of a full stop that only closing marks have followed
-    first, last = start, len(text) if end is None else end
-    for start, end, token, form in tokenize(text, first):
-        if start >= last:
-            break
-        if tokens:
-            gap = text[ends[-1] : start]
-            if (
-                (gap != " " and gap and _count_breaks(gap) >= breaks_needed)
-                or (stop is not None and _ends_sentence(forms, stop, form, spaced=bool(gap)))
-                or len(tokens) == MAX_SENTENCE_TOKENS
-            ):
-                yield Sentence(tokens, forms, starts, ends)
-                tokens, forms, starts, ends = [], [], [], []
-                stop = None
-        if form.isalpha():
-            stop = None
-        elif (form in _STOPS or form[-1:] == ".") and not line_per_sentence:
-            stop = len(tokens)
-        elif form not in _CLOSERS:
-            stop = None
-        tokens.append(token)
-        forms.append(form)
-        starts.append(start)
-        ends.append(end)
-    if tokens:
-        yield Sentence(tokens, forms, starts, ends)
+    """Split raw text, by the rules in docs/text.md, reading `block` characters at a time.
+
+    If sentences of the whole text begin at `start` and `end`, these are exactly those between.
+    """
+    end = len(text) if end is None else end
+    size = block
+    while end - start > size:
+        if sentences := _read(text, start, start + size, line_per_sentence):
+            start = sentences.pop().starts[0]  # the last may go on, so it is read again
+        yield from sentences
+        size = block if sentences else 2 * size
+    yield from _read(text, start, end, line_per_sentence)
 
 
 def from_tokens(sentences: Iterable[Sequence[str]]) -> Iterator[Sentence]:
@@ -66,26 +54,99 @@ def from_tokens(sentences: Iterable[Sequence[str]]) -> Iterator[Sentence]:
     for tokens in sentences:
         *starts, offset = accumulate((len(token) + 1 for token in tokens), initial=offset)
         ends = [start + len(token) for start, token in zip(starts, tokens, strict=True)]
-        yield Sentence(list(tokens), [normalise(token) for token in tokens], starts, ends)
+        yield Sentence(list(tokens), _forms(tokens), starts, ends)
 
 
 def join_tokens(sentences: Iterable[Sequence[str]]) -> str:
     return " ".join(token for tokens in sentences for token in tokens)
 
 
-def _count_breaks(gap: str) -> int:
-    return len(_LINE_BREAK.findall(gap)) + gap.count("\u2029")  # a paragraph separator counts twice
+def _forms(tokens: Sequence[str]) -> list[str]:
+    return [token if token.isalpha() and token.isascii() else _FORMS[token] for token in tokens]
 
 
-def _ends_sentence(forms: list[str], stop: int, following: str, *, spaced: bool) -> bool:
-    mark = forms[stop]
-    if following in _CONTINUATIONS:
+def _read(text: str, start: int, end: int, line_per_sentence: bool) -> list[Sentence]:
+    """The sentences of the tokens that begin from `start` to `end`. The last may be unfinished."""
+    copy = repair(text, max(0, start - MARGIN), end + MARGIN, breaks=not line_per_sentence)
+    first = copy.offset(start) if start else 0
+    last = copy.offset(end) if end < len(text) else len(copy.text)
+    tokens, starts, ends = tokenize(
+        copy.text, first, last + _LOOKAHEAD, rejoin=not line_per_sentence
+    )
+    count = bisect_right(starts, last - 1)
+    if not count:
+        return []
+    places = starts, ends
+    if copy.edits:
+        starts, ends = copy.starts(starts), copy.ends(ends)
+        tokens = [text[a:b] for a, b in zip(starts, ends, strict=True)]
+    elif shift := copy.shifts[0]:
+        starts, ends = [at + shift for at in starts], [at + shift for at in ends]
+    forms = _forms(tokens)
+
+    sentences = []
+    begin = 0
+    for mark, edge in [*_edges(copy, forms, *places, count, line_per_sentence), (count, count)]:
+        while edge - begin > MAX_SENTENCE_TOKENS:
+            cut = slice(begin, begin := begin + MAX_SENTENCE_TOKENS)
+            sentences.append(Sentence(tokens[cut], forms[cut], starts[cut], ends[cut]))
+        if mark > begin + 1 or not _ends_nothing(forms, begin, mark, edge):
+            cut = slice(begin, begin := edge)
+            sentences.append(Sentence(tokens[cut], forms[cut], starts[cut], ends[cut]))
+    return sentences
+
+
+def _ends_nothing(forms: list[str], begin: int, mark: int, edge: int) -> bool:
+    """A stop that its sentence begins with, or that follows only an item's number."""
+    if mark == begin + 1 == edge - 1:
+        return forms[mark] == "." and _ITEM_NUMBER.fullmatch(forms[begin]) is not None
+    return mark <= begin
+
+
+def _edges(
+    copy: Repaired,
+    forms: list[str],
+    starts: list[int],
+    ends: list[int],
+    count: int,
+    line_per_sentence: bool,
+) -> Iterator[tuple[int, int]]:
+    """The index of each stop that ends a sentence, and of the token that begins the next.
+
+    At a line break, the two are the same.
+    """
+    text = copy.text
+    search = (_BREAK if line_per_sentence else _STOP_OR_BREAK).search
+    position, limit = starts[0], starts[count - 1]
+    decided = None  # the token that comes straight after the last sentence's stop
+    while found := search(text, position, limit):
+        place = found.start()
+        index = bisect_right(ends, place)
+        if starts[index] <= place:
+            position = ends[index]
+            if (edge := end_after_stop(forms, starts, ends, index)) and edge < count:
+                decided = index + 1
+                yield index, edge
+        else:
+            position = starts[index]
+            gap = text[ends[index - 1] : position]
+            if (
+                line_per_sentence
+                or (gap != "\n" and _is_blank_line(gap))
+                or (index != decided and _ends_line(copy, ends[index - 1], position))
+            ):
+                yield index, index
+
+
+def _is_blank_line(gap: str) -> bool:
+    return PARAGRAPH_BREAK in gap or len(f"{gap}.".splitlines()) > 2
+
+
+def _ends_line(copy: Repaired, start: int, end: int) -> bool:
+    """Whether a sentence ends at the single line break in `copy.text[start:end]`."""
+    if lines.runs_on(copy.text, end):
         return False
-    if not spaced:  # "It fell.Then it rose", but not "ASP.NET"
-        return mark in _STOPS and following.istitle() and forms[stop - 1].islower()
-    if mark not in _STOPS:
-        return following in _OPENERS and mark[:-1].lower() not in TITLES
-    if stop == 0 or (stop == 1 and mark == "." and forms[0].isdigit()):  # a list's number
-        return False
-    is_soft = mark.startswith("..") or forms[stop - 1] == "." or stop < len(forms) - 1
-    return not (is_soft and following[:1].islower())  # '"Why?" she asked', "well... maybe"
+    # The reach is in the text as sent, so that a margin of it always holds the same lines.
+    [place] = copy.starts([end])
+    first, last = copy.offset(place - lines.REACH), copy.offset(place + lines.REACH)
+    return lines.ends_sentence(copy.text[first:start], copy.text[end:last])
