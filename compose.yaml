@@ -37,6 +37,8 @@ services:
       - METAPHORIST_READERS
       - METAPHORIST_SHUTDOWN_TIMEOUT_S
       - METAPHORIST_THREADS
+      - METAPHORIST_WORKERS
+      - METAPHORIST_DOMAINS
     init: true
     mem_limit: ${MEMORY_LIMIT:-4g}
     memswap_limit: ${MEMORY_LIMIT:-4g} # the same, for no swap

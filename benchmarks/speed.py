@@ -23,8 +23,8 @@ from benchmarks.service import Service
 from benchmarks.timing import seconds
 from benchmarks.traffic import DEFAULT_TEXTS, Texts
 from metaphorist.parsing.loader import load_parser
+from metaphorist.runtime.host import usable_cores
 from metaphorist.runtime.manifest import Manifest, shipped_folder
-from metaphorist.runtime.sessions import usable_cores
 from metaphorist.text.segmenter import segment
 from metaphorist_training.mrbert.weights import load_network
 from metaphorist_training.onnx_graph import Graph, save_weights

@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from metaphorist import Detector, InputError, ModelError, SetupError
+from metaphorist.runtime.host import memory_limit_bytes, usable_cores
 from metaphorist.runtime.manifest import Manifest, shipped_folder
-from metaphorist.runtime.sessions import usable_cores
 
 MODELS = ["mrbert", "bilstm-crf"]
 PROSE = (
@@ -149,3 +149,10 @@ def test_a_folder_without_a_file_is_refused_with_its_name(tmp_path, lost):
     manifest.write(copy)
     with pytest.raises(ModelError, match="copy"):
         Detector.load(copy)
+
+
+def test_a_containers_memory_limit_is_read(tmp_path):
+    (tmp_path / "memory.max").write_text("max\n")
+    assert memory_limit_bytes(tmp_path) is None
+    (tmp_path / "memory.max").write_text("1073741824\n")
+    assert memory_limit_bytes(tmp_path) == 2**30

@@ -19,9 +19,10 @@ from metaphorist.parsing.interface import Parser
 from metaphorist.parsing.loader import from_anywhere, load_parser
 from metaphorist.reply import DocumentReply, Header, Reply, SentenceReply
 from metaphorist.request import DetectRequest
+from metaphorist.runtime.host import usable_cores
 from metaphorist.runtime.manifest import Manifest, fingerprint, loading, shipped_folder
 from metaphorist.runtime.model import Model, Usage
-from metaphorist.runtime.sessions import Device, DeviceChoice, choose_device, usable_cores
+from metaphorist.runtime.sessions import Device, DeviceChoice, choose_device
 from metaphorist.runtime.slices import in_order, slices
 from metaphorist.scored import Scored
 from metaphorist.tally import Tally

@@ -1,6 +1,5 @@
-"""ONNX Runtime sessions, and the hardware that they run on."""
+"""ONNX Runtime sessions, and the device that they run on."""
 
-import math
 import os
 from pathlib import Path
 from typing import Literal
@@ -13,7 +12,6 @@ Device = Literal["cpu", "cuda"]
 DeviceChoice = Literal["auto", "cpu", "cuda"]
 
 _CUDA = "CUDAExecutionProvider"
-_QUOTA_FILES = (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"])  # cgroup v2, v1
 _CUDA_HELP = "Replace the onnxruntime package with onnxruntime-gpu, or use --device cpu."
 
 
@@ -52,15 +50,3 @@ def open_session(graph: Path, *, device: Device = "cpu") -> onnxruntime.Inferenc
         raise SetupError("CUDA did not become active. Check the driver, or use --device cpu.")
     session.disable_fallback()
     return session
-
-
-def usable_cores(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
-    """The cores that this process may use, within its container's quota."""
-    has_affinity = hasattr(os, "sched_getaffinity")
-    cores = len(os.sched_getaffinity(0)) if has_affinity else os.cpu_count() or 1
-    for names in _QUOTA_FILES:
-        if (cgroup / names[0]).exists():
-            quota, period = " ".join((cgroup / name).read_text() for name in names).split()
-            if quota.isdigit():  # otherwise there is none
-                return min(cores, math.ceil(int(quota) / int(period)))
-    return cores

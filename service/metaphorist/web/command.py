@@ -8,7 +8,13 @@ from metaphorist.errors import SetupError
 from metaphorist.web.settings import Settings, flag_name
 from metaphorist.web.transport.server import serve
 
-_METAVARS = {"model": "FOLDER", "default_model": "NAME", "cors_origin": "ORIGIN", "api_key": "KEY"}
+_METAVARS = {
+    "model": "FOLDER",
+    "default_model": "NAME",
+    "cors_origin": "ORIGIN",
+    "api_key": "KEY",
+    "domains": "FILE",
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -35,7 +41,12 @@ def _load_detector(settings: Settings) -> Detector:
     added = [Path(source).resolve() for source in settings.model if source not in SHIPPED_MODELS]
     shipped = [name for name in SHIPPED_MODELS if all(folder.name != name for folder in added)]
     detector = Detector.load(
-        *shipped, *added, parser=settings.parser, device=settings.device, threads=settings.threads
+        *shipped,
+        *added,
+        parser=settings.parser,
+        device=settings.device,
+        threads=settings.threads,
+        domains=settings.domains,
     )
     if settings.default_model not in detector.models:
         raise SetupError(

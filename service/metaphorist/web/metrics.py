@@ -8,13 +8,13 @@ from prometheus_client import (
     Counter,
     Gauge,
     Histogram,
-    ProcessCollector,
     disable_created_metrics,
 )
 
 from metaphorist.detector import Detector
 from metaphorist.runtime.model import Usage
 from metaphorist.web.transport.connections import Bound, Wait
+from metaphorist.web.workers.processes import Processes
 
 _STAGES = ("queue", "segment", "parse", "model", "reply")
 _SECONDS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60, 300)
@@ -25,7 +25,8 @@ class Metrics:
     def __init__(self, detector: Detector) -> None:
         disable_created_metrics()  # type: ignore[no-untyped-call]
         self.registry = CollectorRegistry()
-        ProcessCollector(registry=self.registry)
+        self.processes = Processes()
+        self.registry.register(self.processes)
         self._requests = self._counter("requests", "Finished requests.", "route", "status")
         self._durations = self._histogram(
             "request_duration_seconds", "From a request's headers to its reply's end.", "route"
@@ -44,6 +45,7 @@ class Metrics:
         self.queue_bytes = self._gauge("queue_bytes", "The room that they take in the queue.")
         self.queue_capacity = self._gauge("queue_capacity_bytes", "The queue's size.")
         self.workers = self._gauge("workers", "Inference threads that are alive.")
+        self.worker_deaths = self._counter("worker_deaths", "Worker processes that died.")
         self.ready = self._gauge("ready", "1 while the server takes requests.")
         self.busy_readers = self._gauge("busy_readers", "Files being read.")
         self.connections = self._gauge("connections", "Open connections.")

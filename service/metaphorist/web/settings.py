@@ -1,6 +1,7 @@
 """The server's settings. Each is a flag, `--a-b`, and a variable, `METAPHORIST_A_B`."""
 
 import re
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, SecretStr, ValidationError, field_validator
@@ -37,6 +38,12 @@ class Settings(BaseSettings):
     device: DeviceChoice = Field("auto", description="auto, cpu or cuda.")
     threads: int | None = Field(
         None, ge=1, description="Inference threads. Default: the cores that the process may use."
+    )
+    workers: int | None = Field(
+        None, ge=1, description="Processes that share the threads. Default: one for every two."
+    )
+    domains: Path | None = Field(
+        None, description="A table that adds to or overrides the shipped source domains."
     )
     api_key: SecretStr | None = Field(
         None, description="Require this key. Prefer the variable: other users can see a flag."

@@ -24,8 +24,10 @@ class ServerState:
         self.connections = Connections()
         max_requests = self.connections.limit * 3 // 4
         self.admission = Admission(settings.queue_bytes, max_requests=max_requests)
-        self.scheduler = Scheduler(detector, metrics=self.metrics, log=self.log)
         self.readers = Readers(settings.readers, timeout_s=settings.read_timeout_s)
+        self.scheduler = Scheduler(
+            detector, workers=settings.workers, metrics=self.metrics, log=self.log
+        )
         self.is_draining = False
         self.metrics.busy_readers.set_function(lambda: self.readers.n_busy)
         self.metrics.queue_requests.set_function(lambda: len(self.admission))

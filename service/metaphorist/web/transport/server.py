@@ -1,14 +1,10 @@
 """Running the app: the socket, uvicorn, and a stop that finishes what was accepted."""
 
 import asyncio
-import ctypes
-import gc
 import logging
 import math
-import platform
 import signal
 import socket
-import sys
 import time
 from contextlib import suppress
 from functools import partial
@@ -18,6 +14,7 @@ import uvicorn
 
 from metaphorist.detector import Detector
 from metaphorist.errors import SetupError
+from metaphorist.runtime.host import tune_interpreter
 from metaphorist.web.app import create_app
 from metaphorist.web.settings import Settings
 from metaphorist.web.state import ServerState
@@ -25,7 +22,6 @@ from metaphorist.web.transport.protocol import Connection
 
 _MAX_UNSENT_BYTES = 128 * 1024
 _TICKS_PER_SWEEP = 5  # uvicorn ticks ten times a second
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from malloc.h
 
 
 def serve(settings: Settings, detector: Detector) -> int:
@@ -43,17 +39,17 @@ def serve(settings: Settings, detector: Detector) -> int:
         server_header=False,
         timeout_keep_alive=75,  # longer than a load balancer's, so that it closes first
     )
-    with _listen(settings) as listener, state.log.running():
-        _tune_interpreter()
-        state.scheduler.start()
+    with _listen(settings) as listener, state.log.running(), state.scheduler.running():
+        tune_interpreter()
         host, port = listener.getsockname()[:2]
         url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
-        state.log.write(
-            "info", "started", url=url, models=detector.versions, threads=detector.threads
-        )
+        pool = state.scheduler.pool
+        sizes = {"threads": pool.threads, "workers": pool.workers}
+        state.log.write("info", "started", url=url, models=detector.versions, **sizes)
         _Server(config, state).run([listener])
         state.readers.close()
-        state.scheduler.stop()
+        if pool.failure:
+            state.log.write("error", "worker_died", cause=str(pool.failure))
         state.log.write("info", "stopped")
     return int(state.scheduler.has_died)
 
@@ -74,17 +70,6 @@ def _listen(settings: Settings) -> socket.socket:
         with suppress(OSError):
             listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NOTSENT_LOWAT, _MAX_UNSENT_BYTES)
     return listener
-
-
-def _tune_interpreter() -> None:
-    sys.setswitchinterval(0.001)  # how long a busy worker may keep the event loop from the GIL
-    gc.freeze()  # a collection need not walk the modules and vocabularies again
-    gc.set_threshold(20_000)  # above what a slice allocates, which then dies by reference count
-    if platform.libc_ver()[0] == "glibc":
-        # Left alone, it raises both to the largest block yet, and each thread keeps old bodies.
-        mallopt = ctypes.CDLL(None).mallopt
-        mallopt(_M_MMAP_THRESHOLD, 512 * 1024)
-        mallopt(_M_TRIM_THRESHOLD, 4 * 1024 * 1024)
 
 
 class _Server(uvicorn.Server):

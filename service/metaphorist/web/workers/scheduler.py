@@ -1,4 +1,4 @@
-"""Worker threads that score slices of sentences, taken from all waiting requests in turn.
+"""Threads that fill slices from all waiting requests in turn, and have the pool score them.
 
 There is no wait timer: a free worker takes what is there, so batches grow with the load.
 """
@@ -6,9 +6,12 @@ There is no wait timer: a free worker takes what is there, so batches grow with 
 import threading
 import time
 from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import islice
 
 from metaphorist.detector import Detector
+from metaphorist.pool import Pool, TaskError, WorkersLostError
 from metaphorist.web.logs import Log, describe
 from metaphorist.web.metrics import Metrics
 from metaphorist.web.refusals import Refusal
@@ -21,8 +24,11 @@ class Scheduler:
     So a tweet waits for one slice of a book, however many books there are.
     """
 
-    def __init__(self, detector: Detector, *, metrics: Metrics, log: Log) -> None:
-        self.has_died = False
+    def __init__(
+        self, detector: Detector, *, workers: int | None, metrics: Metrics, log: Log
+    ) -> None:
+        self.pool = pool = Pool(detector, workers=workers, on_death=self._note_death)
+        self._has_died = False
         self._detector = detector
         self._metrics = metrics
         self._log = log
@@ -31,26 +37,36 @@ class Scheduler:
             (model, is_short): deque() for is_short in (True, False) for model in detector.models
         }
         # One job may keep every worker busy, but not run further ahead of a slow reader.
-        self._max_unread_tokens = 2 * detector.threads * detector.slice_tokens
+        self._max_unread_tokens = 2 * pool.threads * detector.slice_tokens
         self._changed = threading.Condition(threading.Lock())
         self._is_stopping = False
-        self._workers = [
+        self._threads = [
             threading.Thread(target=self._work, name=f"worker-{number}", daemon=True)
-            for number in range(detector.threads)
+            for number in range(pool.threads)
         ]
-        metrics.workers.set_function(lambda: sum(worker.is_alive() for worker in self._workers))
+        metrics.workers.set_function(
+            lambda: min(pool.living_threads, sum(thread.is_alive() for thread in self._threads))
+        )
+        metrics.processes.workers = lambda: pool.pids
 
-    def start(self) -> None:
-        for worker in self._workers:
-            worker.start()
+    @property
+    def has_died(self) -> bool:
+        """A thread is lost, or a process that could not be replaced."""
+        return self._has_died or self.pool.failure is not None
 
-    def stop(self) -> None:
-        """Wait for the slices in hand: a thread inside ONNX Runtime must not outlive Python."""
-        with self._changed:
-            self._is_stopping = True
-            self._changed.notify_all()
-        for worker in self._workers:
-            worker.join()
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        with self.pool:
+            for thread in self._threads:
+                thread.start()
+            try:
+                yield
+            finally:
+                with self._changed:
+                    self._is_stopping = True
+                    self._changed.notify_all()
+                for thread in self._threads:  # one inside ONNX Runtime must not outlive Python
+                    thread.join()
 
     def submit(self, job: Job) -> None:
         with self._changed:
@@ -91,8 +107,12 @@ class Scheduler:
                 pass
         except BaseException as error:
             self._log.write("error", "worker_died", **describe(error))
-            self.has_died = True
+            self._has_died = True
             self.fail_all("worker_died")
+
+    def _note_death(self, exit_code: int | None) -> None:
+        self._metrics.worker_deaths.inc()
+        self._log.write("warning", "worker_replaced", exit_code=exit_code)
 
     def _take_turn(self) -> bool:
         with self._changed:
@@ -133,8 +153,8 @@ class Scheduler:
     def _score(self, parts: list[Part], model: str, *, cutting_s: float = 0) -> None:
         excerpts = [excerpt for part in parts for excerpt in part.excerpts]
         try:
-            written, usage = write_slice(self._detector, excerpts, model)
-        except SystemExit:
+            written, usage = self.pool.run(write_slice, excerpts, model)
+        except (SystemExit, WorkersLostError):
             raise
         except BaseException as error:  # a panic in the Rust tokenizer is not an Exception
             if len(parts) == 1:
@@ -155,6 +175,8 @@ class Scheduler:
 
     def _fail(self, job: Job, cause: BaseException) -> None:
         self.drop(job)
+        if isinstance(cause, TaskError):
+            self._log.write("error", "task_failed", cause=str(cause))
         failure = Refusal("internal_error")
         failure.__cause__ = cause
         job.deliver(failure)
