@@ -6,7 +6,12 @@ import pty
 import re
 import subprocess
 from contextlib import suppress
+from urllib.parse import unquote
 from xml.etree import ElementTree
+
+import pytest
+
+DOMAIN = "a|b = <c>, 5%7C & d"
 
 RECORD = {
     "id": '=1+1 "x"',
@@ -98,3 +103,32 @@ def test_long_carried_cells_stand_once_and_short_ones_on_every_row(detect, write
     assert {row["year"] for row in rows[:15]} == {"1990"}
     assert wide.items() <= rows[15].items()
     assert sum(len(rows[16][name]) for name in wide) <= 1000
+
+
+@pytest.fixture
+def awkward(detect, write):
+    """Writes a word that is broken over two lines, whose domain has an awkward name."""
+    write("a.txt", "The cafe\u0301 col-\r\nlapsed and the economy sank.")
+    write("scheme.csv", f'lemma,domain\ncollapse,"{DOMAIN}"\n')
+    flags = ("a.txt", "--domains", "scheme.csv", "--threshold", "0", "--format")
+    return lambda output_format: detect(*flags, output_format).out
+
+
+def test_a_line_break_and_a_domains_name_leave_conllu_valid(awkward):
+    _, _, text, *lines = awkward("conllu").rstrip("\n").splitlines()
+    rows = [line.split("\t") for line in lines]
+    assert text == "# text = The café collapsed and the economy sank."
+    assert ({len(row) for row in rows}, rows[2][1:3]) == ({10}, ["collapsed", "collapse"])
+    misc = dict(item.split("=") for item in rows[2][9].split("|"))
+    assert (unquote(misc["MetaphorDomain"]), misc["TokenRange"]) == (DOMAIN, "10:22")
+
+
+def test_a_line_break_and_a_domains_name_leave_vertical_text_valid(awkward):
+    text = "".join(ElementTree.fromstring(awkward("vertical")).itertext())
+    rows = [line.split("\t") for line in text.splitlines() if line]
+    assert ({len(row) for row in rows}, rows[2][0], rows[2][-1]) == ({8}, "collapsed", DOMAIN)
+
+
+def test_a_line_break_and_a_domains_name_stay_in_their_csv_cells(awkward):
+    row = list(csv.DictReader(io.StringIO(awkward("csv"), newline="")))[2]
+    assert (row["text"], row["domain"]) == ("col-\r\nlapsed", DOMAIN)

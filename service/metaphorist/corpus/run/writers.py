@@ -2,7 +2,9 @@
 
 import html
 import re
+import unicodedata
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from operator import itemgetter
 from typing import Protocol, cast
 
@@ -17,10 +19,13 @@ from metaphorist.formats.conllu import MISC, Block
 from metaphorist.formats.records import as_text
 from metaphorist.reply import SentenceReply
 from metaphorist.tally import Counts
+from metaphorist.text.hyphens import rejoin
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ufffe\uffff]")  # but tab and line feed
 _OUR_MISC_KEYS = ("Metaphor=", *(f"{key}=" for key in FINDINGS.values()))
 _FINDINGS_OF = itemgetter(*FINDINGS)
+_MISC_ESCAPES = str.maketrans({"%": "%25", "|": "%7C", "=": "%3D"})
+_remembered = lru_cache(20_000, typed=True)  # scores have four decimals, and names are few
 
 
 class Writer(Protocol):
@@ -96,10 +101,10 @@ class Conllu:
         if passage.blocks:
             for block, sentence in zip(passage.blocks, sentences, strict=True):
                 lines += self._annotated(block, sentence["tokens"])
-        else:
-            for number, sentence in enumerate(sentences, start=passage.sentences_before):
-                lines += self._new(passage, number, sentence)
-        return "\n".join([*lines, ""]).encode()
+            return "\n".join([*lines, ""]).encode()
+        for number, sentence in enumerate(sentences, start=passage.sentences_before):
+            lines += self._new(passage, number, sentence)
+        return unicodedata.normalize("NFC", "\n".join([*lines, ""])).encode()  # as UD demands
 
     def closing(self, counts: Counts) -> bytes:
         return b""
@@ -137,9 +142,10 @@ class Conllu:
             if token["object"] is not None:
                 misc += f"|Object={token['object'] + 1}"
             is_glued = following == token["end"]
-            words.append(token["text"] if is_glued else token["text"] + " ")
+            word, lemma = _unbroken(token["text"]), _unbroken(token["lemma"])
+            words.append(word if is_glued else word + " ")
             lines.append(
-                f"{token['index'] + 1}\t{token['text']}\t{token['lemma'] or '_'}\t{token['pos']}"
+                f"{token['index'] + 1}\t{word}\t{lemma or '_'}\t{token['pos']}"
                 f"\t_\t_\t_\t_\t_\t{misc}{'|SpaceAfter=No' if is_glued else ''}"
             )
         name = "_".join(passage.id.split())
@@ -176,9 +182,10 @@ class Vertical:
                 if token["start"] == end:
                     lines.append("<g/>")
                 end = token["end"]
-                findings = ("_" if v is None else _xml(str(v)) for v in _FINDINGS_OF(token))
+                word, lemma = _xml(_unbroken(token["text"])), _xml(_unbroken(token["lemma"]))
+                findings = map(_vertical_cell, _FINDINGS_OF(token))
                 lines.append(
-                    f"{_xml(token['text'])}\t{token['pos']}\t{_xml(token['lemma']) or '_'}"
+                    f"{word}\t{token['pos']}\t{lemma or '_'}"
                     f"\t{'1' if token['metaphor'] else '0'}\t" + "\t".join(findings)
                 )
             lines.append("</s>")
@@ -230,8 +237,23 @@ def _cell(value: object) -> object:
 
 def _misc(token: TokenReply) -> str:
     findings = zip(FINDINGS.values(), _FINDINGS_OF(token), strict=True)
-    pairs = (f"|{key}={value}" for key, value in findings if value is not None)
+    pairs = [f"|{key}={_misc_value(value)}" for key, value in findings if value is not None]
     return f"Metaphor={'Yes' if token['metaphor'] else 'No'}{''.join(pairs)}"
+
+
+@_remembered
+def _misc_value(value: object) -> str:
+    return _one_line(str(value)).translate(_MISC_ESCAPES)
+
+
+@_remembered
+def _vertical_cell(value: object) -> str:
+    return "_" if value is None else _xml(_one_line(str(value)))
+
+
+def _unbroken(word: str) -> str:
+    """For a format with a line per token."""
+    return word if word.isprintable() else " ".join(rejoin(word).split())
 
 
 def _one_line(text: str) -> str:
