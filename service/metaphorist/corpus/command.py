@@ -24,9 +24,12 @@ from metaphorist.detector import SHIPPED_MODELS, Detector
 from metaphorist.errors import InputError, SetupError
 from metaphorist.formats.columns import find_column, list_columns
 from metaphorist.parsing.loader import from_anywhere
+from metaphorist.pool import Pool
 from metaphorist.request import DetectRequest
 
 __all__ = ["add_arguments", "run"]
+
+_WORKERS_FROM_CHARACTERS = 2_000_000  # less is done before processes have paid for their start
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -134,7 +137,9 @@ def _write(
             with_digests=arguments.output is not None,
         )
         if arguments.ray is None:
-            return partial(scorer.results, detector)
+            is_small = corpus.characters < _WORKERS_FROM_CHARACTERS
+            workers = 1 if is_small and arguments.workers is None else arguments.workers
+            return partial(scorer.results, Pool(detector, workers=workers))
         from metaphorist.corpus.run.cluster import Worker, score_on_cluster
 
         model = arguments.model
@@ -143,6 +148,7 @@ def _write(
             parser=from_anywhere(arguments.parser),
             device="cuda" if arguments.device == "cuda" else "cpu",
             model_version=settings.model_version,
+            lexicon=detector.lexicon if arguments.domains else None,
         )
         return partial(score_on_cluster, arguments.ray, worker, scorer)
 

@@ -4,7 +4,7 @@ import logging
 import socket
 from collections import deque
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 from urllib.parse import urlsplit
@@ -12,8 +12,11 @@ from urllib.parse import urlsplit
 from metaphorist.corpus.run.passages import Passage
 from metaphorist.corpus.run.scoring import Result, Scorer, seldom_collecting
 from metaphorist.detector import Detector
+from metaphorist.domains.lexicon import Lexicon
 from metaphorist.errors import MetaphoristError, ModelError, SetupError
+from metaphorist.pool import Pool
 from metaphorist.runtime.sessions import Device
+from metaphorist.runtime.slices import slices
 
 try:
     import ray
@@ -21,8 +24,7 @@ try:
 except ImportError as error:
     raise SetupError.missing_extra("ray", error) from error
 
-_TASK_CHARACTERS = {"cpu": 50_000, "cuda": 1_000_000}
-_TASK_PASSAGES = 10_000
+_TASK_TOKENS = {"cpu": 10_000, "cuda": 200_000}
 _MAX_RETRIES = 10
 _CONNECT_TIMEOUT_S = 10
 _RESOURCES = {"cpu": "CPU", "cuda": "GPU"}
@@ -36,6 +38,7 @@ class Worker:
     parser: str
     device: Device
     model_version: str
+    lexicon: Lexicon | None = field(default=None, compare=False)  # the version covers it
 
 
 def score_on_cluster(
@@ -55,9 +58,10 @@ def score_on_cluster(
         task = ray.remote(
             num_cpus=1, num_gpus=int(worker.device == "cuda"), max_retries=_MAX_RETRIES, max_calls=0
         )(_score)
+        stored = ray.put(worker)
         pending: deque[Any] = deque()
-        for batch in _batches(passages, _TASK_CHARACTERS[worker.device]):
-            pending.append(task.remote(worker, scorer, batch))
+        for batch in slices(passages, Passage.size, _TASK_TOKENS[worker.device]):
+            pending.append(task.remote(stored, scorer, batch))
             # Asked anew each time, as nodes come and go; waiting tasks make an autoscaler add more.
             slots = ray.cluster_resources().get(_RESOURCES[worker.device], 1)
             while len(pending) > 3 * slots:
@@ -72,29 +76,20 @@ def score_on_cluster(
         ray.shutdown()
 
 
-def _batches(passages: Iterable[Passage], characters: int) -> Iterator[list[Passage]]:
-    batch: list[Passage] = []
-    size = 0
-    for passage in passages:
-        batch.append(passage)
-        size += len(passage.text)
-        if size >= characters or len(batch) == _TASK_PASSAGES:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
-
-
 def _score(worker: Worker, scorer: Scorer, passages: list[Passage]) -> list[Result]:
     with seldom_collecting():
-        return list(scorer.results(_load(worker), passages))
+        return list(scorer.results(Pool(_load(worker), workers=1), passages))
 
 
 @cache
 def _load(worker: Worker) -> Detector:
     threads = 1 if worker.device == "cpu" else None
     detector = Detector.load(
-        worker.model, parser=worker.parser, device=worker.device, threads=threads
+        worker.model,
+        parser=worker.parser,
+        device=worker.device,
+        threads=threads,
+        domains=worker.lexicon,
     )
     version = detector.versions[detector.default_model]
     if version != worker.model_version:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from metaphorist.excerpts import CHARACTERS_PER_TOKEN
 from metaphorist.formats.conllu import Block
 from metaphorist.text.segmenter import segment
 from metaphorist.tokens import Sentence
@@ -34,6 +35,10 @@ class Passage:
     @property
     def is_first(self) -> bool:
         return self.sentences_before == 0
+
+    def size(self) -> int:
+        """About its tokens, and never 0."""
+        return 1 + len(self.text) // CHARACTERS_PER_TOKEN
 
 
 def cut_long(passages: Iterable[Passage], *, line_per_sentence: bool) -> Iterator[Passage]:

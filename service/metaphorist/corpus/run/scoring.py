@@ -4,7 +4,6 @@ import gc
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -14,7 +13,8 @@ from metaphorist.answers import Answer
 from metaphorist.corpus.run.passages import Passage
 from metaphorist.corpus.run.writers import Writer
 from metaphorist.detector import Detector
-from metaphorist.excerpts import CHARACTERS_PER_TOKEN, Excerpt, Options
+from metaphorist.excerpts import Excerpt, Options
+from metaphorist.pool import Pool
 from metaphorist.reply import SentenceReply
 from metaphorist.runtime.slices import in_order, slices
 from metaphorist.tally import Tally
@@ -72,11 +72,12 @@ class Scorer:
     writers: list[Writer]
     with_digests: bool
 
-    def results(self, detector: Detector, passages: Iterable[Passage]) -> Iterator[Result]:
-        """Short passages share a slice, and so fill batches together."""
-        parts = slices(passages, _size, detector.slice_tokens)
-        work = partial(self.score, detector)
-        return chain.from_iterable(in_order(work, parts, threads=detector.threads))
+    def results(self, pool: Pool, passages: Iterable[Passage]) -> Iterator[Result]:
+        """Short passages share a slice, and so fill batches together. The pool runs meanwhile."""
+        parts = slices(passages, Passage.size, pool.detector.slice_tokens)
+        with pool:
+            done = in_order(lambda part: pool.run(self.score, part), parts, threads=pool.threads)
+            yield from chain.from_iterable(done)
 
     def score(self, detector: Detector, passages: list[Passage]) -> list[Result]:
         options = Options(self.threshold, self.line_per_sentence)
@@ -112,10 +113,6 @@ def seldom_collecting() -> Iterator[None]:
         yield
     finally:
         gc.set_threshold(*thresholds)
-
-
-def _size(passage: Passage) -> int:
-    return 1 + len(passage.text) // CHARACTERS_PER_TOKEN
 
 
 def _metaphors(passage: Passage, sentences: list[SentenceReply]) -> list[tuple[Any, ...]]:
