@@ -1,13 +1,14 @@
 """Reading a user's own scheme of domains from a table."""
 
 import re
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from metaphorist.domains.lexicon import NONE
 from metaphorist.errors import InputError
-from metaphorist.formats.tables import Table, column_key, find_column, list_columns
+from metaphorist.formats.columns import column_key, find_column, list_columns
+from metaphorist.formats.tables import Table
 from metaphorist.parsing.lemmas import Lemmatiser
 from metaphorist.parsing.vocabulary import VOCABULARY_FILE, Vocabulary
 from metaphorist.runtime.manifest import shipped_folder
@@ -17,12 +18,15 @@ from metaphorist.tokens import CONTENT_POS
 
 _WORD_COLUMNS = ("lemma", "lemmas", "word", "words", "term", "terms", "keyword", "keywords")
 _DOMAIN_COLUMNS = ("domain", "domains", "source domain", "source_domain", "category")
-_POS_COLUMNS = ("pos", "upos", "part of speech", "part-of-speech", "part_of_speech", "word class")
+_POS_COLUMNS = (
+    *("pos", "upos", "tag", "pos tag", "pos_tag", "word class"),
+    *("part of speech", "part-of-speech", "part_of_speech"),
+)
 _POS = {
-    **dict.fromkeys(("noun", "n"), "NOUN"),
-    **dict.fromkeys(("verb", "v"), "VERB"),
-    **dict.fromkeys(("adjective", "adj", "a"), "ADJ"),
-    **dict.fromkeys(("adverb", "adv", "r"), "ADV"),
+    **dict.fromkeys(("noun", "n", "nn"), "NOUN"),
+    **dict.fromkeys(("verb", "v", "vb"), "VERB"),
+    **dict.fromkeys(("adjective", "adj", "a", "jj"), "ADJ"),
+    **dict.fromkeys(("adverb", "adv", "r", "rb"), "ADV"),
 }
 _ANY_POS = ("any", "all", "*", "-", "na", "n/a")
 _NO_DOMAIN = (NONE, "null", "na", "n/a", "-", "—")
@@ -44,8 +48,10 @@ class _Entry(NamedTuple):
     domain: str
 
 
-def read_scheme(path: Path, *, known: Mapping[str, Container[str]], names: Sequence[str]) -> Scheme:
-    """`known` has the shipped lemmas by part of speech, and `names` the shipped domains."""
+def read_scheme(
+    path: Path, *, known: Mapping[str, Mapping[str, str]], names: Sequence[str]
+) -> Scheme:
+    """`known` is the shipped lexicon, by part of speech, and `names` the shipped domains."""
     try:
         entries = list(_entries(_open(path), names))
         if not entries:
@@ -128,7 +134,7 @@ def _check_word(word: str, line: int) -> None:
 
 
 def _by_lemma(
-    entries: list[_Entry], known: Mapping[str, Container[str]]
+    entries: list[_Entry], known: Mapping[str, Mapping[str, str]]
 ) -> dict[tuple[str, str], str]:
     """A row with a part of speech outranks one without, and a lemma outranks its other forms."""
     vocabulary = (shipped_folder("parser") / VOCABULARY_FILE).read_bytes()
@@ -138,8 +144,7 @@ def _by_lemma(
         for pos in [entry.pos] if entry.pos else sorted(CONTENT_POS):
             # "building" is a lemma as well as a form of "build"; "battles" is only a form.
             is_lemma = entry.word in known[pos]
-            reading = "plain" if is_lemma or pos in ("ADJ", "ADV") else "inflected"
-            stem = lemmatiser.lemma(pos, reading, entry.word).lower()
+            stem = _stem(entry.word, pos, lemmatiser, known[pos])
             for lemma in dict.fromkeys((entry.word, stem)):
                 rank = (lemma == entry.word or not is_lemma, entry.pos is not None)
                 first = chosen.setdefault((lemma, pos, rank), entry)
@@ -150,3 +155,11 @@ def _by_lemma(
                     )
     by_rank = sorted(chosen, key=lambda key: key[2])
     return {key[:2]: chosen[key].domain for key in by_rank}
+
+
+def _stem(word: str, pos: str, lemmatiser: Lemmatiser, known: Mapping[str, str]) -> str:
+    """`fought` is a form of `fight`, but `wound` has another domain than `wind`: it is a word."""
+    plain, inflected = (lemmatiser.lemma(pos, way, word).lower() for way in ("plain", "inflected"))
+    if word in known:
+        return inflected if known[word] == known.get(inflected) else plain
+    return inflected if pos in ("NOUN", "VERB") or inflected in known else plain
