@@ -5,7 +5,8 @@
 
 `breadth` gives each case about a second and a half of text, and takes the command's start-up off
 its time. `million` writes an output folder, start-up and report included, and sends the same words
-to the service. Words are counted between spaces. Peak memory needs Linux.
+to the service. With `--words 20000000` that is a million posts. Words are counted between spaces.
+Peak memory is that of the main process, and needs Linux.
 """
 
 import argparse
@@ -15,7 +16,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -24,8 +24,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 import orjson
+import psutil
 
 from benchmarks.service import Service
+from benchmarks.timing import seconds
 from metaphorist import Detector
 from metaphorist.detector import SHIPPED_MODELS
 
@@ -50,6 +52,7 @@ sys.exit(status)
 
 class Run(NamedTuple):
     seconds: float
+    cpu_s: float
     peak_mb: float
 
 
@@ -82,14 +85,32 @@ def run_command(
     folder: Path, model: str, *flags: str, stdin: str = os.devnull, stdout: str = os.devnull
 ) -> Run:
     command = [sys.executable, "-c", DETECT, "--model", model, *flags]
-    with (folder / stdin).open("rb") as source, (folder / stdout).open("wb") as target:
-        started = time.perf_counter()
-        done = subprocess.run(
-            command, cwd=folder, stdin=source, stdout=target, stderr=subprocess.PIPE, text=True
-        )
-    if done.returncode:
-        raise SystemExit(done.stderr)
-    return Run(time.perf_counter() - started, int(done.stderr.split()[-1]) * 1024 / 1e6)
+    log = folder / "log"
+
+    def run() -> None:
+        with (
+            (folder / stdin).open("rb") as source,
+            (folder / stdout).open("wb") as target,
+            log.open("wb") as errors,
+        ):
+            done = subprocess.run(command, cwd=folder, stdin=source, stdout=target, stderr=errors)
+        if done.returncode:
+            raise SystemExit(log.read_text())
+
+    before_s = children_cpu_s()
+    wall_s = seconds(run)
+    return Run(wall_s, children_cpu_s() - before_s, int(log.read_text().split()[-1]) * 1024 / 1e6)
+
+
+def children_cpu_s() -> float:
+    """Of those that have ended, with their own children."""
+    times = os.times()
+    return times.children_user + times.children_system
+
+
+def service_cpu_s(service: Service) -> float:
+    server = psutil.Process(service.process.pid)
+    return sum(sum(process.cpu_times()[:2]) for process in (server, *server.children(True)))
 
 
 def time_service(service: Service, model: str, documents: list[str]) -> float:
@@ -106,13 +127,7 @@ def time_service(service: Service, model: str, documents: list[str]) -> float:
                 raise SystemExit(answer.content.decode())
 
     with ThreadPoolExecutor(2) as clients:
-        return timed(lambda: list(clients.map(send, bodies)))
-
-
-def timed(work: Callable[[], object]) -> float:
-    started = time.perf_counter()
-    work()
-    return time.perf_counter() - started
+        return seconds(lambda: list(clients.map(send, bodies)))
 
 
 def command_cases(model: str, documents: list[str], folder: Path) -> Iterator[tuple[str, float]]:
@@ -148,16 +163,16 @@ def breadth(texts: Path, models: list[str], shapes: list[str]) -> None:
             for shape in shapes:
                 sample = make_documents(texts, shape, 5000)
                 time_service(service, model, sample)
-                sample_s = min(timed(partial(detector.detect, texts=sample)) for _ in range(2))
+                sample_s = min(seconds(partial(detector.detect, texts=sample)) for _ in range(2))
                 n_words = round(5000 / sample_s * CASE_S, -3) or 1000
                 documents = make_documents(texts, shape, int(n_words))
                 with tempfile.TemporaryDirectory() as folder:
-                    seconds = {
+                    times = {
                         "HTTP": time_service(service, model, documents),
-                        "Python": timed(partial(detector.detect, texts=documents)),
+                        "Python": seconds(partial(detector.detect, texts=documents)),
                         **dict(command_cases(model, documents, Path(folder))),
                     }
-                for name, spent in seconds.items():
+                for name, spent in times.items():
                     rates.setdefault(name, []).append(n_words / spent)
     headings = [f"{model}, {shape}" for model in models for shape in shapes]
     print(f"| Words/s | {' | '.join(headings)} |\n|---|{'--:|' * len(headings)}")
@@ -166,7 +181,8 @@ def breadth(texts: Path, models: list[str], shapes: list[str]) -> None:
 
 
 def million(texts: Path, models: list[str], shapes: list[str], n_words: int) -> None:
-    print("| Words/s | Service | Command | Share | Command's peak memory |\n|---|--:|--:|--:|--:|")
+    print("| Words/s | Service | Command | Share | By processor time | Command's peak memory |")
+    print(f"|---|{'--:|' * 5}")
     for model in models:
         for shape in shapes:
             documents = make_documents(texts, shape, n_words)
@@ -177,13 +193,16 @@ def million(texts: Path, models: list[str], shapes: list[str], n_words: int) -> 
                     words = documents[0].split(" ")
                     starts = range(0, len(words), REQUEST_WORDS // 2)
                     documents = [" ".join(words[at : at + REQUEST_WORDS // 2]) for at in starts]
+                ready_cpu_s = service_cpu_s(service)
                 # Half before and half after, so that a drift in the machine's speed cancels out.
                 service_s = time_service(service, model, documents[::2])
                 run = run_command(folder, model, "in.csv", "--output", "out", "--group-by", "year")
                 service_s += time_service(service, model, documents[1::2])
+                cpu_s = service_cpu_s(service) - ready_cpu_s
             print(
                 f"| {model}, {shape} | {n_words / service_s:,.0f} | {n_words / run.seconds:,.0f} "
-                f"| {service_s / run.seconds:.0%} | {run.peak_mb:.0f} MB |",
+                f"| {service_s / run.seconds:.0%} | {cpu_s / run.cpu_s:.0%} "
+                f"| {run.peak_mb:.0f} MB |",
                 flush=True,
             )
 
