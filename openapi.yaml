@@ -1713,6 +1713,11 @@ components:
       title: Predictions
     Region:
       properties:
+        id:
+          type: string
+          title: Id
+          description: Shared by a region and its attributes.
+          default: ''
         from_name:
           type: string
           title: From Name
@@ -1721,7 +1726,10 @@ components:
           title: To Name
         type:
           type: string
-          const: labels
+          enum:
+          - labels
+          - choices
+          - textarea
           title: Type
         score:
           type: number
@@ -1798,19 +1806,30 @@ components:
           type: integer
           title: End
         text:
-          type: string
+          anyOf:
+          - type: string
+          - items:
+              type: string
+            type: array
           title: Text
+          description: The word, or what a TextArea tag holds.
         labels:
           items:
             type: string
           type: array
           title: Labels
+          default: []
+        choices:
+          items:
+            type: string
+          type: array
+          title: Choices
+          default: []
       type: object
       required:
       - start
       - end
       - text
-      - labels
       title: Span
       description: Offsets are code points, end exclusive.
     Token:

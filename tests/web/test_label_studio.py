@@ -69,6 +69,32 @@ def test_text_comes_from_the_field_that_is_shown(client):
     assert words == [["Yes", "this"], ["1984"], []]
 
 
+def test_tags_named_after_fields_are_filled_for_each_region(client):
+    tags = (
+        '<TextArea name="Domain" toName="body" perRegion="true"/>'
+        '<Choices name="kind" toName="body" perRegion="true">'
+        '<Choice value="Direct"/><Choice value="Indirect"/></Choices>'
+        '<TextArea name="novelty" toName="body"/>'  # for the whole text
+    )
+    plain = config(options='model_score_threshold="0"')
+    xml = plain.replace("</View>", f"{tags}</View>")
+    text = "They attack the flood."
+    [result] = predict(client, {"text": text}, xml=xml).json()["results"]
+    [document] = client.post("/detect", json={"text": text, "threshold": 0}).json()["documents"]
+    regions = {}
+    for region in result["result"]:
+        value = region["value"][{"textarea": "text"}.get(region["type"], region["type"])]
+        regions.setdefault(region["id"], {})[region["from_name"]] = value
+    assert list(regions.values()) == [
+        {"tags": ["Metaphor"]}
+        | ({"Domain": [token["domain"]]} if token["domain"] else {})
+        | ({"kind": [token["kind"].title()]} if token["kind"] else {})
+        for token in document["sentences"][0]["tokens"][:4]
+    ]
+    assert list(regions.values())[1]["Domain"] == ["war"]
+    assert result["model_version"] == version(client, xml) != version(client, plain)
+
+
 def test_version_changes_with_the_model_and_the_threshold(client):
     options = ["", 'model="bilstm-crf"', 'model_score_threshold="0.987"']
     assert len({version(client, config(options=option)) for option in options}) == 3

@@ -6,12 +6,31 @@ from typing import Any, Self
 from xml.etree import ElementTree
 
 from metaphorist.errors import InputError
+from metaphorist.fields import FINDINGS
 
 MAX_CONFIG_CHARACTERS = 1_000_000
 
 _DATA_PATH = re.compile(r"\$([^$]+)")
 
 _Tag = dict[str, str]  # attributes, by lower-case name: Label Studio ignores their case
+
+
+@dataclass(frozen=True)
+class Attribute:
+    """A per-region Choices or TextArea tag that is named after a field of a token."""
+
+    field: str
+    from_name: str
+    choices: dict[str, str] | None  # what results hold, by value in lower case
+
+    def fill(self, value: object) -> tuple[str, dict[str, list[str]]] | None:
+        """A result's type and value, unless the tag has no place for this value."""
+        if value is None:
+            return None
+        if self.choices is None:
+            return "textarea", {"text": [str(value)]}
+        choice = self.choices.get(str(value).lower())
+        return ("choices", {"choices": [choice]}) if choice else None
 
 
 @dataclass(frozen=True)
@@ -24,12 +43,14 @@ class LabelingConfig:
     label: str
     model: str | None
     threshold: float | None
+    attributes: tuple[Attribute, ...]
 
     @classmethod
     def parse(cls, xml: str, *, field: str) -> Self:
         """An `InputError` names `field`, the request field that brought the XML."""
         try:
-            labels, label, text = _choose_label(_read_choices(xml))
+            root = _parse(xml)
+            labels, label, text = _choose_label(_read_choices(root))
             return cls(
                 from_name=labels["name"],
                 to_name=text["name"],
@@ -37,6 +58,7 @@ class LabelingConfig:
                 label=label.get("alias") or label["value"],  # results hold the alias, if any
                 model=labels.get("model"),
                 threshold=_threshold(labels),
+                attributes=_read_attributes(root, text["name"]),
             )
         except ValueError as error:
             raise InputError(f"{field}: {error}", field=field) from None
@@ -54,21 +76,48 @@ class LabelingConfig:
         return "" if value is None else str(value).encode(errors="replace").decode()
 
 
-def _read_choices(xml: str) -> list[tuple[_Tag, _Tag, _Tag]]:
-    """Each Label that can be put on a Text, as (Labels, Label, Text)."""
+def _parse(xml: str) -> ElementTree.Element:
     if len(xml) > MAX_CONFIG_CHARACTERS:
         raise ValueError(f"it has {len(xml):,} characters; the limit is {MAX_CONFIG_CHARACTERS:,}.")
     if "<!DOCTYPE" in xml:  # its entities could expand beyond any limit
         raise ValueError("remove the DOCTYPE.")
     try:
-        root = ElementTree.fromstring(xml.strip())
+        return ElementTree.fromstring(xml.strip())
     except (ElementTree.ParseError, UnicodeError):
         raise ValueError("this is not well-formed XML.") from None
+
+
+def _read_tag(element: ElementTree.Element) -> tuple[str, _Tag]:
+    return element.tag.lower(), {name.lower(): value for name, value in element.attrib.items()}
+
+
+def _read_attributes(root: ElementTree.Element, to_name: str) -> tuple[Attribute, ...]:
+    elements = {}
+    for element in root.iter():
+        kind, tag = _read_tag(element)
+        is_per_region = tag.get("perregion", "").lower() == "true" and tag.get("toname") == to_name
+        field = tag.get("name", "").lower()
+        if kind in ("choices", "textarea") and is_per_region and field in FINDINGS:
+            elements[field] = kind, tag["name"], element
+    return tuple(
+        Attribute(field, name, _read_values(element) if kind == "choices" else None)
+        for field, (kind, name, element) in elements.items()
+    )
+
+
+def _read_values(choices: ElementTree.Element) -> dict[str, str]:
+    tags = [tag for kind, tag in map(_read_tag, choices.iter()) if kind == "choice"]
+    return {
+        tag["value"].lower(): tag.get("alias") or tag["value"] for tag in tags if "value" in tag
+    }
+
+
+def _read_choices(root: ElementTree.Element) -> list[tuple[_Tag, _Tag, _Tag]]:
+    """Each Label that can be put on a Text, as (Labels, Label, Text)."""
     texts: dict[str, _Tag] = {}
     pairs: list[tuple[_Tag, _Tag]] = []
     labels: _Tag = {}
-    for element in root.iter():
-        kind, tag = element.tag.lower(), {k.lower(): v for k, v in element.attrib.items()}
+    for kind, tag in map(_read_tag, root.iter()):
         if kind == "text" and "name" in tag:
             texts[tag["name"]] = tag
         elif kind.endswith("labels"):

@@ -3,6 +3,7 @@
 Label Studio sends its user's token and passwords along. They are never read, logged or echoed.
 """
 
+from collections.abc import Iterator
 from functools import partial
 from statistics import fmean
 from typing import Any, Literal, TypeVar
@@ -13,6 +14,7 @@ from pydantic import BaseModel, Field
 
 from metaphorist.detector import Detector
 from metaphorist.errors import InputError
+from metaphorist.fields import TokenReply
 from metaphorist.reply import DocumentReply, Header
 from metaphorist.request import DetectRequest
 from metaphorist.validation import check_fields
@@ -58,14 +60,16 @@ class Span(BaseModel):
 
     start: int
     end: int
-    text: str
-    labels: list[str]
+    text: str | list[str] = Field(description="The word, or what a TextArea tag holds.")
+    labels: list[str] = []
+    choices: list[str] = []
 
 
 class Region(BaseModel):
+    id: str = Field(default="", description="Shared by a region and its attributes.")
     from_name: str
     to_name: str
-    type: Literal["labels"]
+    type: Literal["labels", "choices", "textarea"]
     score: float
     value: Span
 
@@ -102,7 +106,8 @@ def create_router(detector: Detector) -> APIRouter:
         # A project has an empty View until its labeling interface is set up.
         is_blank = "".join(xml.split()) in ("", "<View></View>", "<View/>")
         config = LabelingConfig.parse(_EXAMPLE_CONFIG if is_blank else xml, field="schema")
-        return BackendVersion(model_version=_version(detector.header(_detection([], config))))
+        header = detector.header(_detection([], config))
+        return BackendVersion(model_version=_version(header, config))
 
     @router.post(
         "/predict",
@@ -118,7 +123,7 @@ def create_router(detector: Detector) -> APIRouter:
         config = LabelingConfig.parse(body.label_config, field="label_config")
         texts = [_text_of(task, number, config) for number, task in enumerate(body.tasks)]
         reply = await Scoring(Exchange.of(request), _detection(texts, config)).reply()
-        version = _version(reply)
+        version = _version(reply, config)
         results = [_prediction(document, version, config) for document in reply["documents"]]
         return Response(orjson.dumps({"results": results}), media_type="application/json")
 
@@ -162,28 +167,29 @@ def _detection(texts: list[str], config: LabelingConfig) -> DetectRequest:
     return DetectRequest.check({"texts": texts, **options})
 
 
-def _version(header: Header) -> str:
-    """Label Studio skips tasks that have a prediction of this version, so it has the threshold."""
-    return f"{header['model']}-{header['model_version']}-{header['threshold']}"
+def _version(header: Header, config: LabelingConfig) -> str:
+    """Label Studio skips tasks that have a prediction of this version, so it has the options."""
+    parts = [header["model"], header["model_version"], str(header["threshold"])]
+    return "-".join(parts + [attribute.field for attribute in config.attributes])
 
 
 def _prediction(document: DocumentReply, version: str, config: LabelingConfig) -> dict[str, Any]:
     """A `Prediction` as plain dictionaries, which are much quicker to build."""
-    tokens = [t for s in document["sentences"] for t in s["tokens"] if t["pos"] != "PUNCT"]
-    regions = [
-        {
-            "from_name": config.from_name,
-            "to_name": config.to_name,
-            "type": "labels",
-            "score": token["probability"],
-            "value": {
-                "start": token["start"],
-                "end": token["end"],
-                "text": token["text"],
-                "labels": [config.label],
-            },
-        }
-        for token in tokens
-    ]
+    tokens = [token for sentence in document["sentences"] for token in sentence["tokens"]]
+    regions = [region for token in tokens for region in _regions(token, config)]
     score = round(fmean(token["probability"] for token in tokens), 4) if tokens else 0.0
     return {"model_version": version, "score": score, "result": regions}
+
+
+def _regions(token: TokenReply, config: LabelingConfig) -> Iterator[dict[str, Any]]:
+    """A metaphor's label, and its attributes, which belong to it by having its id."""
+    shared = {"to_name": config.to_name, "score": token["probability"]}
+    if config.attributes:
+        shared["id"] = f"metaphor{token['start']}"
+    span = {"start": token["start"], "end": token["end"], "text": token["text"]}
+    value = {**span, "labels": [config.label]}
+    yield {"from_name": config.from_name, "type": "labels", **shared, "value": value}
+    for attribute in config.attributes:
+        if filled := attribute.fill(token.get(attribute.field)):
+            kind, own = filled
+            yield {"from_name": attribute.from_name, "type": kind, **shared, "value": span | own}
