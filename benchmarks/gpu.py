@@ -1,16 +1,18 @@
-"""The float16 graph on CUDA beside the int8 graph on the CPU. Needs onnxruntime-gpu.
+"""Through HTTP, the float16 graph on CUDA beside int8 on all cores. Needs onnxruntime-gpu.
 
-python -m benchmarks.gpu --data data --text data/state-of-the-union
+python -m benchmarks.gpu --data data --texts FOLDER
 """
 
 import argparse
-import time
 from pathlib import Path
 
 import numpy as np
 
-from metaphorist import Detector
+from benchmarks.cores import requests, words_per_s
+from benchmarks.service import Service
+from benchmarks.traffic import DEFAULT_TEXTS, Texts
 from metaphorist.mrbert.model import GRAPH_FILES
+from metaphorist.runtime.host import usable_cores
 from metaphorist.runtime.manifest import shipped_folder
 from metaphorist_training.datasets.sets import read_set
 from metaphorist_training.evaluation.calibration import f1_at
@@ -27,29 +29,35 @@ def assert_all_on_cuda(folder: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--model", type=Path, default=shipped_folder("mrbert"))
-    parser.add_argument("--data", type=Path, required=True)
-    parser.add_argument("--text", type=Path, required=True, help="a folder of .txt files")
+    parser.add_argument("--data", type=Path, required=True, help="from `metaphorist data`")
+    parser.add_argument("--texts", type=Path, default=DEFAULT_TEXTS, help="a folder of .txt files")
+    parser.add_argument("--device", action="append", help="default: cuda, then cpu")
     arguments = parser.parse_args()
-    examples = read_set("gao-test", arguments.data)
-    labels = [label for example in examples for label in example.labels]
-    texts = [path.read_text("utf-8") for path in sorted(arguments.text.glob("*.txt"))]
+    devices, cores = arguments.device or ["cuda", "cpu"], usable_cores()
+    examples = read_set("vua-test", arguments.data)
+    labels = np.array([label for example in examples for label in example.labels], np.float32)
+    known = ~np.isnan(labels)
+    texts = Texts(arguments.texts)
     found = []
-    for device, threads in (("cuda", 2), ("cuda", 4), ("cuda", None), ("cpu", None)):
-        detector = Detector.load(arguments.model, device=device, threads=threads)
-        reply = detector.detect(tokens=[example.tokens for example in examples])
-        sentences = reply["documents"][0]["sentences"]
-        scores = np.array([token["probability"] for s in sentences for token in s["tokens"]])
-        found.append(scores >= reply["threshold"])
-        started = time.perf_counter()
-        words = sum(document["n_words"] for document in detector.detect(texts=texts)["documents"])
-        speed = words / (time.perf_counter() - started)
-        f1 = 100 * f1_at(scores, labels, reply["threshold"])
-        print(
-            f"{device}, {detector.threads} threads: F1 {f1:.2f}, {speed:,.0f} words/s", flush=True
-        )
+    for device in devices:
+        for workers in sorted({1, max(cores // 4, 1), max(cores // 2, 1), cores}):
+            with Service("--device", device, "--workers", str(workers)) as service:
+                reply = service.detect(tokens=[example.tokens for example in examples])
+                count = cores * (16 if device == "cuda" else 4)
+                _, speed = (
+                    words_per_s(
+                        [service], requests(texts, "mrbert", count, first=first), clients=2 * cores
+                    )
+                    for first in (0, count)
+                )
+            sentences = reply["documents"][0]["sentences"]
+            scores = np.array([token["probability"] for s in sentences for token in s["tokens"]])
+            found.append(scores >= reply["threshold"])
+            f1 = 100 * f1_at(scores[known], labels[known], reply["threshold"])
+            print(f"{device}, {workers} workers: F1 {f1:.2f}, {speed:,.0f} words/s", flush=True)
     print(f"Labels agree on {(found[0] == found[-1]).mean():.2%} of the tokens.")
-    assert_all_on_cuda(arguments.model)
+    if "cuda" in devices:
+        assert_all_on_cuda(shipped_folder("mrbert"))
 
 
 if __name__ == "__main__":

@@ -19,6 +19,7 @@ import orjson
 import transformers
 
 from benchmarks import peers
+from benchmarks.encoder_apart import outside_s
 from benchmarks.service import Service
 from benchmarks.timing import seconds
 from benchmarks.traffic import DEFAULT_TEXTS, Texts
@@ -124,6 +125,7 @@ def main() -> None:
                     for n in range(ROUNDS)
                 ]
             )
+            peak_mb = service.peak_memory_mb()
     for column, name in enumerate(entrants):
         ratios = speeds[:, column] / speeds[:, 0]
         print(
@@ -134,6 +136,11 @@ def main() -> None:
         )
     rate = matrix_operations(rounds[0]) / rounds[0].words * median(speeds[:, 1])
     print(f"mrbert reaches {rate / peak:.0%} of {cores} cores' int8 peak, {peak / 1e12:.2f} TOP/s.")
+    print(f"The service's peak memory: {peak_mb:.0f} MB")
+    bodies = [orjson.dumps({"text": " ".join(text.raw)}) for text in (warm_up, *rounds)]
+    spent_s = outside_s(bodies[0], bodies[1:], threads=cores)
+    micros = 1e6 * spent_s / sum(text.words for text in rounds)
+    print(f"Processor time outside the encoder: {micros:.1f} µs a word", flush=True)
 
 
 if __name__ == "__main__":
