@@ -2,10 +2,12 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import partial
+from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import chain
 from operator import attrgetter
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack, cast
 
 import numpy as np
 
@@ -13,7 +15,10 @@ from metaphorist.answers import Answer, describe
 from metaphorist.bilstm_crf.model import BiLstmCrf
 from metaphorist.domains.lexicon import Lexicon
 from metaphorist.errors import InputError, ModelError, SetupError
-from metaphorist.excerpts import Document, Excerpt, Include, Options, cut_documents
+from metaphorist.excerpts import Document, Excerpt, cut_documents
+from metaphorist.library.inputs import CallOptions, Texts, Tokens, read_call
+from metaphorist.library.notebook import Preview, ShownReply
+from metaphorist.library.table import Columns, token_columns
 from metaphorist.mrbert.model import MrBert
 from metaphorist.parsing.interface import Parser
 from metaphorist.parsing.loader import from_anywhere, load_parser
@@ -26,7 +31,6 @@ from metaphorist.runtime.sessions import Device, DeviceChoice, choose_device
 from metaphorist.runtime.slices import in_order, slices
 from metaphorist.scored import Scored
 from metaphorist.tally import Tally
-from metaphorist.text.offsets import OffsetUnit
 from metaphorist.tokens import Batch, Sentence, edges_of
 from metaphorist.versions import scoring_version
 
@@ -56,7 +60,7 @@ class Detector:
             name: fingerprint(version, lexicon.version)
             for name, version in self.scoring_versions.items()
         }
-        self._load_again: Callable[[], Detector] | None = None
+        self._origin: _Origin | None = None
         on_gpu = any(model.device == "cuda" for model in models.values())
         # Enough tokens to sort into full batches, and few enough that requests take turns.
         self.slice_tokens = 8192 if on_gpu else 768
@@ -87,50 +91,61 @@ class Detector:
             loaded[folder.name] = _load_model(folder, chosen_device)
         lexicon = domains if isinstance(domains, Lexicon) else Lexicon.load(domains)
         detector = cls(loaded, load_parser(parser), lexicon, threads=threads or usable_cores())
-        detector._load_again = partial(
-            cls.load,
-            *(s if s in SHIPPED_MODELS else Path(s).resolve() for s in models),
+        detector._origin = _Origin(
+            models=tuple(s if s in SHIPPED_MODELS else Path(s).resolve() for s in models),
             parser=from_anywhere(parser),
             device=device,
             threads=threads,
-            domains=None if domains is None else lexicon,
+            lexicon=None if domains is None else lexicon,
+            versions=tuple(detector.versions.items()),
         )
         return detector
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A pickle holds how to load the models, and not the models."""
-        if self._load_again is None:
+        if self._origin is None:
             raise TypeError("Only a detector from Detector.load can be pickled.")
-        return _restore, (self._load_again, self.default_model, self.versions)
+        return _restore, (self._origin, self.default_model)
 
     def detect(
         self,
         text: str | None = None,
         *,
-        texts: list[str] | None = None,
-        tokens: list[list[str]] | None = None,
-        model: str | None = None,
-        threshold: float | None = None,
-        line_per_sentence: bool = False,
-        offset_unit: OffsetUnit = "codepoint",
-        include: Include = "all",
+        texts: Texts | None = None,
+        tokens: Tokens | None = None,
+        **options: Unpack[CallOptions],
     ) -> Reply:
-        """Take the fields of `POST /detect`, and return its reply."""
-        request = DetectRequest.check(
-            {
-                "text": text,
-                "texts": texts,
-                "tokens": tokens,
-                "model": model,
-                "threshold": threshold,
-                "line_per_sentence": line_per_sentence,
-                "offset_unit": offset_unit,
-                "include": include,
-            }
-        )
-        header = self.header(request)
-        documents = self.stream(request.documents(), request.options(header), model=header["model"])
-        return {**header, "documents": list(documents)}
+        """Take the fields of `POST /detect`, and return its reply.
+
+        `texts` is any iterable, in which a missing value is an empty document. `tokens` is one
+        document, as sentences of tokens, or any iterable of such documents.
+        """
+        request, documents = read_call(text, texts, tokens, options)
+        preview = Preview()
+        replies = list(self._describe(preview.watch(documents), request))
+        return cast(Reply, ShownReply({**self.header(request), "documents": replies}, preview))
+
+    def stream(
+        self,
+        texts: Texts | None = None,
+        *,
+        tokens: Tokens | None = None,
+        **options: Unpack[CallOptions],
+    ) -> Iterator[DocumentReply]:
+        """The `documents` of `detect`, one at a time. It reads only a little ahead."""
+        request, documents = read_call(None, texts, tokens, options)
+        return self._describe(documents, request)
+
+    def table(
+        self,
+        texts: Texts | None = None,
+        *,
+        tokens: Tokens | None = None,
+        **options: Unpack[CallOptions],
+    ) -> Columns:
+        """A row per token, with its `document` and `sentence`: `DataFrame(detector.table(…))`."""
+        documents = self.stream(texts, tokens=tokens, **options)
+        return token_columns(documents, tokens if texts is None else texts)
 
     def header(self, request: DetectRequest) -> Header:
         """The reply's fields other than `documents`, with the defaults filled in."""
@@ -149,30 +164,19 @@ class Detector:
             "offset_unit": request.offset_unit or "codepoint",
         }
 
-    def stream(
-        self, documents: Iterable[Document], options: Options, *, model: str
+    def _describe(
+        self, documents: Iterable[Document], request: DetectRequest
     ) -> Iterator[DocumentReply]:
         """Score any number of documents on all threads, in order and in bounded memory."""
+        header = self.header(request)
+        model, options = header["model"], request.options(header)
 
         def work(part: list[Excerpt]) -> Iterator[tuple[Excerpt, Answer]]:
             return zip(part, self.answer(part, model=model), strict=True)
 
         excerpts = cut_documents(documents, options, size=self.slice_tokens)
         parts = slices(excerpts, attrgetter("size"), self.slice_tokens)
-        sentences: list[SentenceReply] = []
-        total = Tally()
-        for answered in in_order(work, parts, threads=self.threads):
-            for excerpt, (own, tally) in answered:
-                if excerpt.opens:
-                    sentences, total = own, tally
-                elif (fragment := excerpt.fragment) and not fragment.opens:
-                    sentences[-1]["tokens"] += own[0]["tokens"]
-                    total = total.plus(tally)
-                else:
-                    sentences += own
-                    total = total.plus(tally)
-                if excerpt.closes:
-                    yield {**total.counts(), "sentences": sentences}
+        return _join(chain.from_iterable(in_order(work, parts, threads=self.threads)))
 
     def answer(
         self, excerpts: Sequence[Excerpt], *, model: str, usage: Usage | None = None
@@ -209,16 +213,55 @@ class Detector:
         return Batch.of([s.forms for s in sentences], [s.parse or next(fresh) for s in sentences])
 
 
-def _restore(
-    load: Callable[[], Detector], default_model: str, versions: dict[str, str]
-) -> Detector:
-    detector = load()
-    if detector.versions != versions:
+def _join(answered: Iterable[tuple[Excerpt, Answer]]) -> Iterator[DocumentReply]:
+    sentences: list[SentenceReply] = []
+    total = Tally()
+    for excerpt, (own, tally) in answered:
+        if excerpt.opens:
+            sentences, total = own, tally
+        elif (fragment := excerpt.fragment) and not fragment.opens:
+            sentences[-1]["tokens"] += own[0]["tokens"]
+            total = total.plus(tally)
+        else:
+            sentences += own
+            total = total.plus(tally)
+        if excerpt.closes:
+            yield {**total.counts(), "sentences": sentences}
+
+
+@dataclass(frozen=True)
+class _Origin:
+    """The arguments of `Detector.load`, good from any folder, and the versions that they gave."""
+
+    models: tuple[str | Path, ...]
+    parser: str | Path
+    device: DeviceChoice
+    threads: int | None
+    lexicon: Lexicon | None = field(compare=False)  # its version is part of `versions`
+    versions: tuple[tuple[str, str], ...]
+
+
+def _restore(origin: _Origin, default_model: str) -> Detector:
+    loaded = _load_again(origin)
+    detector = Detector(loaded.models, loaded.parser, loaded.lexicon, threads=loaded.threads)
+    detector.default_model, detector._origin = default_model, origin
+    return detector
+
+
+@lru_cache(maxsize=2)  # a pool's worker is sent the detector anew with every task
+def _load_again(origin: _Origin) -> Detector:
+    detector = Detector.load(
+        *origin.models,
+        parser=origin.parser,
+        device=origin.device,
+        threads=origin.threads,
+        domains=origin.lexicon,
+    )
+    if detector.versions != dict(origin.versions):
         raise ModelError(
-            f"The models had the versions {versions}, and loaded again they have "
+            f"The models had the versions {dict(origin.versions)}, and loaded again they have "
             f"{detector.versions}. Their files, or metaphorist, have changed since."
         )
-    detector.default_model = default_model
     return detector
 
 

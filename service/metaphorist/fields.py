@@ -21,13 +21,15 @@ class Column:
     """`values` gives the field at some of a batch's tokens, if the model has the `output`.
 
     A field with a `misc` key, for CoNLL-U, is a finding: it is also a column of the vertical
-    format and of `metaphors.csv`.
+    format and of `metaphors.csv`. One with a `label` and a `help` is on the page's card of a word.
     """
 
     values: Callable[[Scored, Indices], NDArray[Any]]
     scope: Scope = "token"
     output: str = "metaphor"
     misc: str | None = None
+    label: str | None = None
+    help: str | None = None  # a few plain words
 
 
 _KINDS = np.array(["indirect", "direct"], object)
@@ -67,12 +69,19 @@ class TokenReply(TypedDict):
     pos: Annotated[
         str,
         Field(description="A Universal Dependencies tag."),
-        Column(lambda scored, at: scored.pos[at]),
+        Column(
+            lambda scored, at: scored.pos[at], label="Word class", help="Its part of speech here."
+        ),
     ]
     probability: Annotated[
         float,
         Field(ge=0, le=1, description="That it is a metaphor. Punctuation and symbols have 0."),
-        Column(lambda scored, at: scored.outputs["metaphor"][at], misc="MetaphorProbability"),
+        Column(
+            lambda scored, at: scored.outputs["metaphor"][at],
+            misc="MetaphorProbability",
+            label="Probability",
+            help="How likely it is a metaphor, from 0 to 1.",
+        ),
     ]
     metaphor: Annotated[
         bool,
@@ -91,17 +100,29 @@ class TokenReply(TypedDict):
             scope="content metaphor",
             output="novelty",
             misc="MetaphorNovelty",
+            label="Novelty",
+            help="Low is an everyday metaphor, high a fresh one.",
         ),
     ]
     subject: Annotated[
         int | None,
         Field(description="On a verb: the `index` of its subject's head word."),
-        Column(lambda scored, at: scored.arguments[0][at], scope="verb with subject"),
+        Column(
+            lambda scored, at: scored.arguments[0][at],
+            scope="verb with subject",
+            label="Subject",
+            help="Who or what the verb is said of.",
+        ),
     ]
     object: Annotated[
         int | None,
         Field(description="On a verb: the `index` of its object's head word."),
-        Column(lambda scored, at: scored.arguments[1][at], scope="verb with object"),
+        Column(
+            lambda scored, at: scored.arguments[1][at],
+            scope="verb with object",
+            label="Object",
+            help="Whom or what it acts on.",
+        ),
     ]
     kind: Annotated[
         Literal["direct", "indirect"] | None,
@@ -109,12 +130,25 @@ class TokenReply(TypedDict):
             description="On a metaphor: `direct` for the image of a simile or an “A is B”, whose "
             "words keep their basic meaning, and otherwise `indirect`."
         ),
-        Column(_kinds, scope="metaphor", output="direct", misc="MetaphorKind"),
+        Column(
+            _kinds,
+            scope="metaphor",
+            output="direct",
+            misc="MetaphorKind",
+            label="Kind",
+            help="Direct is a simile or an “A is B”; the rest are indirect.",
+        ),
     ]
     domain: Annotated[
         str | None,
         Field(description="On a metaphorical content word: its source domain, if one fits."),
-        Column(_domains, scope="content metaphor", misc="MetaphorDomain"),
+        Column(
+            _domains,
+            scope="content metaphor",
+            misc="MetaphorDomain",
+            label="Source domain",
+            help="The field of life that the image comes from.",
+        ),
     ]
 
 

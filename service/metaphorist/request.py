@@ -69,13 +69,7 @@ class DetectRequest(BaseModel):
                 field=given[-1] if given else "text",
             )
         for number, text in enumerate(self.document_texts()):
-            if found := _SURROGATE.search(text):
-                raise InputError(
-                    f"{given[0]}: document {number} has a lone surrogate at code point "
-                    f"{found.start()}, which is not valid Unicode. Was an emoji cut in half?",
-                    code="invalid_unicode",
-                    field=given[0],
-                )
+            check_unicode(text, field=given[0], number=number)
         return self
 
     def document_texts(self) -> list[str]:
@@ -93,4 +87,14 @@ class DetectRequest(BaseModel):
             bool(self.line_per_sentence),
             header["offset_unit"],
             self.include or "all",
+        )
+
+
+def check_unicode(text: str, *, field: str, number: int) -> None:
+    if found := _SURROGATE.search(text):
+        raise InputError(
+            f"{field}: document {number} has a lone surrogate at code point "
+            f"{found.start()}, which is not valid Unicode. Was an emoji cut in half?",
+            code="invalid_unicode",
+            field=field,
         )

@@ -1,0 +1,1 @@
+"""What Python callers need beside the detector: their iterables, tables, notebooks and spaCy."""
