@@ -75,7 +75,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FOLDER",
         help="write results, tables and a report there; run again, it does only what is missing",
     )
-    add("--group-by", metavar="C", help="a column, id or file, for the tables and the report")
+    add = parser.add_argument_group("studying, with --output").add_argument
+    add(
+        "--group-by",
+        action="append",
+        default=[],
+        metavar="C",
+        help="compare the documents by a column, id or file; repeat it to cross columns",
+    )
+    add(
+        "--topic",
+        action="append",
+        default=[],
+        metavar="NAME=WORD,WORD",
+        help="count the metaphors about these words or phrases; may be repeated",
+    )
 
 
 def _pattern(text: str) -> re.Pattern[str]:

@@ -20,6 +20,8 @@ from metaphorist.corpus.run.scratch import scratch_folder
 from metaphorist.corpus.run.sources import Search, find_sources
 from metaphorist.corpus.run.stream import Score, progress_bar, write_stream
 from metaphorist.corpus.run.writers import WRITERS, Writer
+from metaphorist.corpus.study.options import StudyOptions
+from metaphorist.corpus.study.topics import parse_topics
 from metaphorist.detector import SHIPPED_MODELS, Detector
 from metaphorist.errors import InputError, SetupError
 from metaphorist.formats.columns import find_column, list_columns
@@ -33,8 +35,10 @@ _WORKERS_FROM_CHARACTERS = 2_000_000  # less is done before processes have paid 
 
 
 def run(arguments: argparse.Namespace) -> int:
-    if arguments.group_by and not arguments.output:
-        raise InputError("--group-by shapes the tables and the report. Add --output FOLDER.")
+    if (arguments.group_by or arguments.topic) and not arguments.output:
+        option = "--group-by" if arguments.group_by else "--topic"
+        raise InputError(f"{option} shapes the tables and the report. Add --output FOLDER.")
+    arguments.topic = parse_topics(arguments.topic)
     if not arguments.inputs and sys.stdin.isatty():
         raise InputError("Name a file or a folder, or - to type a text and end it with Ctrl-D.")
     request = DetectRequest.check({"text": "", "threshold": arguments.threshold})
@@ -153,14 +157,18 @@ def _write(
         return partial(score_on_cluster, arguments.ray, worker, scorer)
 
     if folder:
+        groupings = [_choose_grouping(name, arguments, corpus) for name in arguments.group_by]
         write_folder(
             corpus,
             folder,
             scoring,
             settings,
             output_format=arguments.format or "jsonl",
-            group_by=_choose_grouping(arguments, corpus),
-            lexicon=detector.lexicon,
+            study=StudyOptions(
+                lexicon=detector.lexicon,
+                group_by=tuple(dict.fromkeys(groupings)),
+                topics=arguments.topic,
+            ),
             scoring_version=detector.scoring_versions[settings.model],
             other_inputs=_other_inputs(arguments),
             tell=_tell,
@@ -172,16 +180,14 @@ def _write(
         write_stream(corpus, scoring([writer]), writer, sys.stdout.buffer, bar=bar)
 
 
-def _choose_grouping(arguments: argparse.Namespace, corpus: Corpus) -> str | None:
-    if arguments.group_by is None:
-        return None
+def _choose_grouping(name: str, arguments: argparse.Namespace, corpus: Corpus) -> str:
     choices = [*corpus.columns, "id", "file"]
-    if found := find_column(choices, arguments.group_by):
+    if found := find_column(choices, name):
         return found
-    if find_column([arguments.id_column or "id"], arguments.group_by):
+    if find_column([arguments.id_column or "id"], name):
         return "id"
     raise InputError(
-        f"No input has a column named {arguments.group_by}. Add it with --metadata, or "
+        f"No input has a column named {name}. Add it with --metadata, or "
         f"--group-by one of these: {list_columns(choices)}."
     )
 

@@ -1,51 +1,77 @@
-"""`report.html`: one page that needs no other file and runs no script."""
+"""`report.html`, one page that needs no other file and no network, and its figures as SVG."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from html import escape
+import base64
+import hashlib
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from importlib import resources
-from string import Template
+from typing import TYPE_CHECKING
 
-from metaphorist.corpus.report.plot import Point, describe, plot
-from metaphorist.corpus.run.scoring import Metaphor
-from metaphorist.corpus.study.findings import MIN_RANKED_WORDS, RESAMPLES, Findings, Group, total
+from metaphorist.corpus.report import lists, wording
+from metaphorist.corpus.report.concordance import MAX_METAPHORS, Concordance
+from metaphorist.corpus.report.drawing import WIDTH
+from metaphorist.corpus.report.figures import density_figures, domain_figures, group_link
+from metaphorist.corpus.report.findings import find
+from metaphorist.corpus.report.wording import Interval, counted
+from metaphorist.corpus.run.folder import OutputFolder
+from metaphorist.corpus.study import comparisons
+from metaphorist.corpus.study.census import Census
+from metaphorist.corpus.study.measures import Measure
+from metaphorist.corpus.study.statistics import LEVEL
+from metaphorist.corpus.study.study import Study
+from metaphorist.corpus.study.topics import ALL
+from metaphorist.detector import SHIPPED_MODELS
+from metaphorist.tally import Tally
 
-_LISTED = 25
+if TYPE_CHECKING:
+    from jinja2 import Environment
+
+REPORT_FILE = "report.html"
+
 _MAX_GROUP_ROWS = 500
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
-def render_report(
-    findings: Findings,
-    groups: Sequence[Group],
-    *,
-    group_by: str | None,
-    settings: Mapping[str, object],
-    problems: Sequence[str],
-) -> str:
-    template = (resources.files("metaphorist.corpus.report") / "report.html").read_text("utf-8")
-    heading = "Density" if group_by is None else f"Density by {group_by}"
-    all_words = [Point(g.name, g.documents, g.tally.words, g.density) for g in groups]
-    content = [Point(g.name, g.documents, g.tally.content_words, g.content_density) for g in groups]
-    stated = (f"{key.replace('_', ' ')}: {value}" for key, value in settings.items())
-    return Template(template).substitute(
-        summary=summarise(groups),
-        problems=_problems(problems),
-        density_heading=escape(heading),
-        density_plot=plot(all_words, label=f"{heading}, all words"),
-        content_density_plot=plot(content, label=f"{heading}, content words"),
-        resamples=f"{RESAMPLES:,}",
-        groups=_groups(groups),
-        densest=_densest(findings),
-        commonest=_commonest(findings),
-        most_novel=_most_novel(findings),
-        concordance=_concordance(findings),
-        settings=escape(" · ".join(stated)),
+def write_report(
+    study: Study, folder: OutputFolder, *, settings: Mapping[str, object], problems: Sequence[str]
+) -> None:
+    census, environment = study.census, _environment()
+    densities, domains = density_figures(study), domain_figures(study)
+    for figure in (*densities, *(figure for own in domains.values() for figure in own)):
+        with folder.create(figure.file) as file:
+            file.write(environment.get_template("figure.svg").render(figure=figure, is_file=True))
+    script = (resources.files(__package__) / "templates/report.js").read_text("utf-8")
+    has_domain, topics = census.domain_of >= 0, study.comparisons.measures.topics
+    page = environment.get_template("report.html").render(
+        summary=summarise(census),
+        tally=census.tally,
+        documents=len(census.group_of),
+        options=census.options,
+        settings=settings,
+        problems=problems,
+        findings=find(study),
+        tests=study.comparisons.tests,
+        plan=study.comparisons.plan,
+        densities=densities,
+        domains=domains,
+        group_count=len(census.groups),
+        groups=list(_group_rows(study)) if len(census.groups) <= _MAX_GROUP_ROWS else [],
+        commonest={topic: lists.commonest(study, topic, has_domain, 15) for topic in topics},
+        plain=lists.commonest(study, ALL, census.is_content & ~has_domain, 10),
+        small=lists.commonest(study, ALL, ~census.is_content, 10),
+        novel=lists.most_novel(study),
+        densest=lists.densest(study),
+        concordance=Concordance.of(study),
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
+    with folder.create(REPORT_FILE) as file:
+        file.write(page)
 
 
-def summarise(groups: Sequence[Group]) -> str:
-    tally = total(group.tally for group in groups)
-    documents = sum(group.documents for group in groups)
-    summary = f"{documents:,} document{'' if documents == 1 else 's'}, {tally.words:,} words"
+def summarise(census: Census) -> str:
+    tally = census.tally
+    summary = f"{counted(len(census.group_of), 'document')}, {tally.words:,} words"
     if not tally.words:
         return f"{summary}."
     summary += f", {tally.metaphors:,} of them metaphors ({tally.metaphors / tally.words:.1%}"
@@ -54,122 +80,47 @@ def summarise(groups: Sequence[Group]) -> str:
     return f"{summary})."
 
 
-def _problems(problems: Sequence[str]) -> str:
-    if not problems:
-        return ""
-    items = "".join(f"<li>{escape(problem)}</li>" for problem in problems[:_LISTED])
-    more = "<li>run.json lists more.</li>" if len(problems) > _LISTED else ""
-    return f'<div class="problems"><h3>Problems with the input</h3><ul>{items}{more}</ul></div>'
+def _group_rows(study: Study) -> Iterator[dict[str, object]]:
+    figures = study.groups
+    for group, name in enumerate(study.census.groups.names):
+        yield {
+            "name": name or wording.NO_VALUE,
+            "documents": figures.documents[group],
+            "tally": Tally(*figures.tallies[group].tolist()),
+            "density": Interval.at(figures.density, group),
+            "content_density": Interval.at(figures.content_density, group),
+            "link": group_link(study, Measure("density", ALL), group),
+            "content_link": group_link(study, Measure("content_density", ALL), group),
+        }
 
 
-def _groups(groups: Sequence[Group]) -> str:
-    if len(groups) > _MAX_GROUP_ROWS:
-        return f'<p class="note">The figures of all {len(groups):,} groups are in groups.csv.</p>'
-    table = _table(
-        {
-            "Group": "",
-            **dict.fromkeys(("Documents", "Words", "Density", "Content words"), "number"),
-        },
-        (
-            (
-                escape(group.name or "(none)"),
-                f"{group.documents:,}",
-                f"{group.tally.words:,}",
-                describe(group.density),
-                describe(group.content_density),
-            )
-            for group in groups
-        ),
+def _environment() -> "Environment":
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+
+    environment = Environment(
+        loader=PackageLoader(__name__.rpartition(".")[0]),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
     )
-    state = " open" if len(groups) <= 12 else ""
-    return f"<details{state}><summary>The figures</summary>{table}</details>"
-
-
-def _densest(findings: Findings) -> str:
-    rows = [
-        (escape(name), f"{tally.words:,}", f"{tally.metaphors / tally.words:.1%}")
-        for name, tally in findings.densest()
-    ]
-    if len(rows) < 2:
-        return ""
-    note = f'<p class="note">Of those with at least {MIN_RANKED_WORDS} words.</p>'
-    table = _table({"Document": "", "Words": "number", "Density": "number"}, rows)
-    return f"<h2>The densest documents</h2>{note}{table}"
-
-
-def _commonest(findings: Findings) -> str:
-    uses, metaphorical = findings.uses, findings.metaphorical_uses
-    table = _table(
-        {"Content word": "", "Part of speech": ""}
-        | dict.fromkeys(("Metaphorical uses", "All uses", "Share"), "number"),
-        (
-            (
-                escape(lemma[0]),
-                lemma[1],
-                f"{metaphorical[lemma]:,}",
-                f"{uses[lemma]:,}",
-                f"{metaphorical[lemma] / uses[lemma]:.0%}",
-            )
-            for lemma in findings.commonest(_LISTED, content=True)
-        ),
-    )
-    others = ", ".join(
-        f"<em>{escape(lemma[0])}</em> ({lemma[1]}, {metaphorical[lemma]:,})"
-        for lemma in findings.commonest(10, content=False)
-    )
-    return table + (f'<p class="note">Among other words: {others}.</p>' if others else "")
-
-
-def _most_novel(findings: Findings) -> str:
-    found = findings.most_novel(_LISTED)
-    if not found:
-        return "<p>No metaphor has a novelty score: none was found, or the model gives none.</p>"
-    note = '<p class="note">From 0, conventional, to 1, novel. Each lemma is listed once.</p>'
-    return note + _table(
-        {"Novelty": "number", "In context": "", "Document": "source"},
-        (
-            (
-                f"{m.novelty:.2f}",
-                _in_context(m),
-                escape(document),
-            )
-            for document, m in found
-        ),
-    )
-
-
-def _in_context(metaphor: Metaphor) -> str:
-    space = "" if metaphor.right.startswith(tuple(".,;:!?)")) else " "
-    marked = f"<mark>{escape(metaphor.word)}</mark>"
-    return f"{escape(metaphor.left)} {marked}{space}{escape(metaphor.right)}"
-
-
-def _concordance(findings: Findings) -> str:
-    sections = []
-    for rank, lemma in enumerate(findings.commonest(_LISTED, content=True)):
-        table = _table(
-            {"Before": "left", "Metaphor": "word", "After": "", "Document": "source"},
-            (
-                (escape(m.left), f"<mark>{escape(m.word)}</mark>", escape(m.right), escape(name))
-                for name, m in findings.examples[lemma]
-            ),
-            kind="concordance",
-        )
-        sections.append(
-            f"<details{' open' if rank < 3 else ''}><summary><strong>{escape(lemma[0])}</strong> "
-            f"{lemma[1]}</summary>{table}</details>"
-        )
-    return "".join(sections)
-
-
-def _table(columns: Mapping[str, str], rows: Iterable[Sequence[str]], *, kind: str = "") -> str:
-    """`columns` map headings to CSS classes. Cells are HTML."""
-
-    def line(tag: str, cells: Iterable[str]) -> str:
-        pairs = zip(columns.values(), cells, strict=True)
-        return f"<tr>{''.join(f'<{tag} class={c!r}>{cell}</{tag}>' for c, cell in pairs)}</tr>"
-
-    body = "".join(line("td", row) for row in rows)
-    if not body:
-        return "<p>None.</p>"
-    return f'<div class="scroll"><table class="{kind}">{line("th", columns)}{body}</table></div>'
+    environment.filters |= {
+        "whole": "{:,.0f}".format,
+        "number": wording.number,
+        "counted": counted,
+        "probability": wording.probability,
+        "xml": lambda text: _NOT_XML.sub("\ufffd", text),
+    }
+    environment.globals |= {
+        "ALL": ALL,
+        "LEVEL": f"{LEVEL:.0%}",
+        "MAX_METAPHORS": MAX_METAPHORS,
+        "MIN_METAPHORS": comparisons.MIN_METAPHORS,
+        "MAX_LEMMAS": comparisons.MAX_LEMMAS,
+        "MAX_TOPIC_LEMMAS": comparisons.MAX_TOPIC_LEMMAS,
+        "MIN_RANKED_WORDS": lists.MIN_RANKED_WORDS,
+        "PERCENT": wording.PERCENT,
+        "SHIPPED_MODELS": SHIPPED_MODELS,
+        "WIDTH": WIDTH,
+    }
+    return environment

@@ -10,7 +10,6 @@ from pydantic import BaseModel
 from metaphorist.corpus.run.drafts import Checksum
 from metaphorist.corpus.run.migration import migrate_format_1
 from metaphorist.corpus.run.origins import Origin
-from metaphorist.corpus.run.scoring import Digest
 from metaphorist.errors import SetupError
 
 FORMAT_VERSION = 2
@@ -120,11 +119,6 @@ class Ledger:
         query = "SELECT digests FROM passages WHERE attempt = ? ORDER BY rowid"
         for (lines,) in self._database.execute(query, [attempt.id]):
             yield from lines.split(b"\n")
-
-    def digests(self, name: str) -> Iterator[Digest]:
-        for (number,) in self._database.execute("SELECT id FROM attempts WHERE name = ?", [name]):
-            attempt = Attempt(id=number, name=name, origin=Origin(), checksums={})
-            yield from (Digest(*orjson.loads(line)) for line in self.stored_digests(attempt))
 
     def _prepare(self, root: Path) -> None:
         execute = self._database.execute

@@ -2,13 +2,12 @@
 
 import dataclasses
 import json
-from collections import deque
 from collections.abc import Callable, Iterable
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from metaphorist.corpus.report.page import render_report, summarise
+from metaphorist.corpus.report.page import REPORT_FILE
 from metaphorist.corpus.run.corpus import Corpus
 from metaphorist.corpus.run.folder import OutputFolder
 from metaphorist.corpus.run.job import FolderRun
@@ -16,11 +15,12 @@ from metaphorist.corpus.run.ledger import FORMAT_VERSION
 from metaphorist.corpus.run.plan import Recipe, plan
 from metaphorist.corpus.run.stream import Score, progress_bar
 from metaphorist.corpus.run.writers import WRITERS, Writer
-from metaphorist.corpus.study.spreadsheets import TABLES, write_tables
+from metaphorist.corpus.study.digest import DIGEST_VERSION
+from metaphorist.corpus.study.options import StudyOptions
+from metaphorist.corpus.study.tables import TABLES, Outcome, write_study
 from metaphorist.domains.lexicon import Lexicon
 
 RECORD_FILE = "run.json"
-REPORT_FILE = "report.html"
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -47,8 +47,7 @@ def write_folder(
     settings: RunRecord,
     *,
     output_format: str,
-    group_by: str | None,
-    lexicon: Lexicon,
+    study: StudyOptions,
     scoring_version: str,
     other_inputs: Iterable[Path],
     tell: Callable[[str], None],
@@ -69,7 +68,7 @@ def write_folder(
         "complete": False,
         **dataclasses.asdict(settings),
         "formats": [*formats],
-        "group_by": group_by,
+        **study.record(),
         "inputs": {item.source.name: item.source.label for item in corpus.inputs},
         "failures": corpus.failures,
         "warnings": corpus.warnings,
@@ -78,15 +77,17 @@ def write_folder(
     }
     _write_record(folder, record)
     tasks = plan(
-        corpus.inputs, folder, _recipe(corpus, settings, formats, lexicon, scoring_version)
+        corpus.inputs, folder, _recipe(corpus, settings, formats, study.lexicon, scoring_version)
     )
     if done := sum(task.characters_scored for task in tasks):
         tell(f"{100 * done // corpus.characters}% of the text is already scored.")
     with progress_bar(corpus, done=done) as bar:
-        job = FolderRun(corpus, folder, writers, lexicon)
+        job = FolderRun(corpus, folder, writers, study.lexicon)
         digests = job.run(tasks, scoring(writers), on_scored=bar.update)
-        summary = _write_study(corpus, folder, digests, settings, group_by)
+        summary, warnings = _write_study(corpus, folder, digests, settings, study)
     _write_record(folder, record | {"complete": True})
+    for warning in warnings:
+        tell(warning)
     if leftovers:
         tell(
             f"The tables leave out {len(leftovers)} of the folder's files, such as "
@@ -100,20 +101,14 @@ def _write_study(
     folder: OutputFolder,
     digests: Iterable[tuple[str, bytes]],
     settings: RunRecord,
-    group_by: str | None,
-) -> str:
-    deque(digests, maxlen=0)
-    findings, groups = write_tables(corpus, folder, group_by=group_by)
+    study: StudyOptions,
+) -> Outcome:
     stated = {"metaphorist": version("metaphorist"), **dataclasses.asdict(settings)}
     stated["exclude"] = " and ".join(settings.exclude)
     stated = {k: v for k, v in stated.items() if v not in (None, "") and v is not False}
     problems = [f"{label} was left out. {cause}" for label, cause in corpus.failures.items()]
     problems += corpus.warnings
-    with folder.create(REPORT_FILE) as report:
-        report.write(
-            render_report(findings, groups, group_by=group_by, settings=stated, problems=problems)
-        )
-    return summarise(groups)
+    return write_study(corpus, folder, digests, study, settings=stated, problems=problems)
 
 
 def _formats(corpus: Corpus, folder: OutputFolder, output_format: str) -> dict[str, Writer]:
@@ -142,7 +137,7 @@ def _recipe(
             settings.threshold,
             settings.line_per_sentence,
         ],
-        writing=[lexicon.version, corpus.columns if has_fixed_columns else None],
+        writing=[DIGEST_VERSION, lexicon.version, corpus.columns if has_fixed_columns else None],
     )
 
 

@@ -4,12 +4,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
-import orjson
-
 from metaphorist.corpus.run.ledger import Extent
 from metaphorist.corpus.run.passages import Passage
-from metaphorist.corpus.run.scoring import Result, _metaphors
+from metaphorist.corpus.run.scoring import Result
 from metaphorist.corpus.run.writers import JsonLines, Writer
+from metaphorist.corpus.study.digest import digest
 from metaphorist.domains.lexicon import Lexicon
 from metaphorist.tally import Tally
 
@@ -33,13 +32,5 @@ def rewrite(
                     if token["metaphor"]:
                         token["domain"] = lexicon.domain(token["lemma"], token["pos"])
             bodies = [writer.body(passage, sentences) for writer in writers]
-            tokens = [token for sentence in sentences for token in sentence["tokens"]]
-            digest = orjson.dumps(
-                (
-                    *(passage.id, passage.columns, passage.is_last, counts),
-                    [token["lemma"] for token in tokens],
-                    [token["pos"] for token in tokens],
-                    _metaphors(passage, sentences),
-                )
-            )
-            yield Result(bodies, digest, tally, len(passage.text), passage.is_last)
+            digested = digest(passage, sentences, tally)
+            yield Result(bodies, digested, tally, len(passage.text), passage.is_last)

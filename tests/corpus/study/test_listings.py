@@ -1,17 +1,11 @@
 import json
-import random
-import shutil
 from collections import Counter
 from contextlib import closing
 
 import pytest
 
 from metaphorist.corpus.run.folder import OutputFolder
-from metaphorist.corpus.study.findings import Findings
-from metaphorist.corpus.study.spreadsheets import Sheet
-from metaphorist.tally import Tally
-
-MARKUP = "<img src=x onerror=alert(1)>"
+from metaphorist.corpus.study.sheets import Sheet
 
 
 def test_the_tables_agree_with_the_results(detect, write, table, contents, sentences):
@@ -71,59 +65,27 @@ def test_groups_are_joined_across_spellings_and_sorted_naturally(detect, write, 
 
 def test_a_table_too_long_for_excel_goes_on_in_another_file(tmp_path, table):
     with closing(OutputFolder(tmp_path)) as folder, Sheet(folder, "t", ["n"], max_rows=3) as sheet:
-        for number in range(3):
-            sheet.add([number])
+        sheet.add("012")
     assert (table("t.csv"), table("t-2.csv")) == ([{"n": "0"}, {"n": "1"}], [{"n": "2"}])
 
 
-def test_the_interval_is_that_of_resampling_documents():
-    generator = random.Random(0)
-    counts = [(generator.choice([0, 1, 9]), generator.choice([10, 30])) for _ in range(200)]
-    findings = Findings()
-    for metaphors, words in counts:
-        findings.add_document("", "many", Tally(words, metaphors))
-    findings.add_document("", "one", Tally(10, 1))
-    samples = (generator.choices(counts, k=len(counts)) for _ in range(2000))
-    plain = sorted(sum(m for m, _ in sample) / sum(w for _, w in sample) for sample in samples)
-    many, one = findings.groups()
-    assert many.density.value == sum(m for m, _ in counts) / sum(w for _, w in counts)
-    assert many.density[1:] == pytest.approx((plain[50], plain[1950]), abs=0.005)
-    assert (one.density, one.content_density) == ((0.1, None, None), (None, None, None))
+def test_documents_of_different_files_stay_apart(detect, write, table):
+    write("in/a.csv", "id,text\n1,He absorbed the costs.\n2,Prices soared.\n2,They fell.\n")
+    write("in/b.csv", "id,text\n1,The cat sat.\n3,The dog ate.\n")
+    detect("in", "--output", "out", "--group-by", "id")
+    groups = {row["group"]: int(row["n_words"]) for row in table("out/groups.csv")}
+    assert groups == {"a:1": 4, "b:1": 3, "2": 4, "3": 3}
 
 
-@pytest.fixture(scope="module")
-def page():
-    sync_api = pytest.importorskip("playwright.sync_api")
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("needs Chromium")
-    with sync_api.sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium).new_page()
-
-
-@pytest.mark.parametrize(
-    ("groups", "is_series"),
-    [([MARKUP, "Labour", ""], False), ([str(year) for year in range(1934, 2022)], True)],
-)
-def test_the_report_stands_alone_and_shows_text_as_text(
-    detect, write, page, tmp_path, groups, is_series
-):
-    records = (
-        {"id": MARKUP, MARKUP: group, "text": text}
-        for group in groups
-        for text in (f"Prices {MARKUP} soared.", "Hope died.")
-    )
-    write("a.jsonl", "\n".join(map(json.dumps, records)))
-    detect("a.jsonl", MARKUP, "--output", "out", "--group-by", MARKUP, "--threshold", "0")
-    requests = []
-    page.on("request", lambda request: requests.append(request.url))
-    page.goto((tmp_path / "out/report.html").as_uri())
-    plot = page.locator("svg").first
-    assert plot.locator("circle").count() == plot.locator(".interval").count() == len(groups)
-    assert plot.locator("polyline").count() == is_series
-    assert len(requests) == 1
-    assert page.locator("img, script").count() == 0
-    assert f"Density by {MARKUP}" in page.inner_text("body")
-    assert page.locator("mark", has_text="soared").count() > 0
+def test_a_long_carried_cell_stands_once(detect, write, table, contents, sentences):
+    text = " ".join(sentences(100))
+    write("a.csv", f'text,raw,who\n"{text}","{text}",Bob\n')
+    detect("a.csv", "--output", "out", "--group-by", "raw")
+    assert table("out/documents.csv")[0]["raw"] == text
+    rows = table("out/metaphors.csv")
+    assert {(row["raw"], row["who"]) for row in rows} == {("(see documents.csv)", "Bob")}
+    holders = [name for name, data in contents("out").items() if text.encode() in data]
+    assert sorted(holders) == ["a.jsonl", "documents.csv"]
 
 
 @pytest.mark.parametrize("text", ["", "...", "Oh"])

@@ -1,0 +1,35 @@
+"""Values as the text of CSV cells, far quicker than the `csv` module makes them."""
+
+import re
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import orjson
+from numpy.typing import NDArray
+
+from metaphorist.formats.cells import text_cell
+
+_NEEDS_QUOTES = re.compile('[",\r\n]')
+
+
+def cell(text: str) -> str:
+    """Quoted where it has to be, and never a formula."""
+    if text.isalnum():
+        return text
+    text = text_cell(text)
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
+
+
+@lru_cache(maxsize=20_000, typed=True)
+def common_cell(value: str | float | None) -> str:
+    """For short values that recur, such as words and scores."""
+    return "" if value is None else cell(value) if isinstance(value, str) else str(value)
+
+
+def number_cells(rows: NDArray[Any]) -> list[str]:
+    """The cells of each row of a matrix. What is not finite is left empty."""
+    if not len(rows):
+        return []
+    text = orjson.dumps(np.ascontiguousarray(rows), option=orjson.OPT_SERIALIZE_NUMPY).decode()
+    return text[2:-2].replace("null", "").split("],[")

@@ -1,0 +1,112 @@
+"""Digests read back, some tens of thousands of tokens at a time, as flat arrays."""
+
+from binascii import a2b_base64
+from collections.abc import Iterable, Iterator, Sequence, Sized
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import orjson
+from numpy.typing import NDArray
+
+from metaphorist.corpus.study.digest import TOKEN
+from metaphorist.tokens import Indices, Mask, edges_of
+
+_CHUNK_BYTES = 2_000_000
+
+
+class Lemmas(dict[str, int]):
+    """Numbers each lemma and tag, as a digest spells them, when it is first asked for."""
+
+    def __init__(self) -> None:
+        self.lemmas: list[str] = []
+        self.tags: list[str] = []
+
+    def __missing__(self, key: str) -> int:
+        tag, _, lemma = key.partition(" ")
+        self.lemmas.append(lemma)
+        self.tags.append(tag)
+        number = self[key] = len(self)
+        return number
+
+    def since(self, count: int) -> Iterator[tuple[str, str]]:
+        """Each lemma after the first `count`, with its tag."""
+        return zip(self.lemmas[count:], self.tags[count:], strict=True)
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """Passages end to end. Offsets point into `text`, which is theirs joined."""
+
+    text: str
+    # For each passage:
+    files: Sequence[str]
+    ids: Sequence[str]
+    columns: Sequence[dict[str, Any]]
+    is_last: Mask
+    tallies: Indices  # (passages, 4)
+    # For each token:
+    passages: Indices
+    lemmas: NDArray[np.int32]
+    starts: Indices
+    ends: Indices
+    probabilities: NDArray[np.float32]
+    is_metaphor: Mask
+    # Sentence n has the tokens `edges[n]:edges[n + 1]`.
+    edges: Indices
+    arguments: Indices  # (pairs, 2): a verb, and its subject or object
+    # For each metaphor:
+    rows: list[str]
+    novelties: NDArray[np.float32]
+
+
+def read_chunks(digests: Iterable[tuple[str, bytes]], lemmas: Lemmas) -> Iterator[Chunk]:
+    """`digests` come with the name of their input."""
+    waiting, size = [], 0
+    for item in digests:
+        waiting.append(item)
+        size += len(item[1])
+        if size > _CHUNK_BYTES:
+            yield _chunk(waiting, lemmas)
+            waiting, size = [], 0
+    if waiting:
+        yield _chunk(waiting, lemmas)
+
+
+def _chunk(digests: list[tuple[str, bytes]], lemmas: Lemmas) -> Chunk:
+    files, lines = zip(*digests, strict=True)
+    ids, columns, is_last, tallies, texts, offsets, *lists = zip(
+        *map(orjson.loads, lines), strict=True
+    )
+    sentence_lengths, packed, keys, arguments, rows, novelties = lists
+    tokens = np.frombuffer(b"".join(map(a2b_base64, packed)), TOKEN)
+    passages = np.arange(len(ids)).repeat(_lengths(keys))
+    shifts = (edges_of(map(len, texts))[:-1] - offsets)[passages]
+    first_tokens = edges_of(map(len, keys))[:-1].repeat(_lengths(arguments))
+    return Chunk(
+        text="".join(texts),
+        files=files,
+        ids=ids,
+        columns=columns,
+        is_last=np.array(is_last),
+        tallies=_flat(tallies).reshape(len(ids), -1),
+        passages=passages,
+        lemmas=np.fromiter(map(lemmas.__getitem__, chain.from_iterable(keys)), np.int32),
+        starts=tokens["start"] + shifts,
+        ends=tokens["end"] + shifts,
+        probabilities=tokens["probability"].copy(),
+        is_metaphor=tokens["metaphor"].copy(),
+        edges=edges_of(chain.from_iterable(sentence_lengths)),
+        arguments=(_flat(arguments) + first_tokens).reshape(-1, 2),
+        rows=list(chain.from_iterable(rows)),
+        novelties=np.array(list(chain.from_iterable(novelties)), np.float32),
+    )
+
+
+def _lengths(items: Iterable[Sized]) -> Indices:
+    return np.fromiter(map(len, items), np.int64)
+
+
+def _flat(lists: Iterable[list[int]]) -> Indices:
+    return np.fromiter(chain.from_iterable(lists), np.int64)
