@@ -61,6 +61,47 @@ def test_letter_case_does_not_hide_a_verb(parser, recase):
 
 
 @pytest.mark.parametrize(
+    "text",
+    [
+        "Rebels torpedo deal as anger boils",
+        "Senate kills climate bill",
+        "Storm of protest hits White House",
+        "Bank of England slashes rates to fight inflation",
+        "Obama's plan won't fly in Ohio",
+        "Zorbek hails thaw with China",
+    ],
+)
+def test_a_headline_is_parsed_as_its_ordinary_sentence(parser, text):
+    ordinary = parse(parser, text)[1]
+    for is_raised in (lambda word: True, lambda word: len(word) > 3):
+        words = [w[0].upper() + w[1:] if is_raised(w) else w for w in text.split()]
+        assert parse(parser, " ".join(words))[1] == ordinary
+    shouted = parse(parser, text.upper())[1]
+    assert shouted.pos == ordinary.pos
+    assert list(map(str.lower, shouted.lemmas)) == list(map(str.lower, ordinary.lemmas))
+
+
+def test_names_in_a_headline_stay_names(parser):
+    forms, result = parse(parser, "Ann Lee Slams NATO Over Syria's War")
+    assert forms[2] == "Slams"
+    assert [tag == "PROPN" for tag in result.pos] == [1, 1, 0, 1, 0, 1, 0, 0]
+
+
+@pytest.mark.parametrize(
+    ("sentences", "lemma"),
+    [
+        (["PM Attacks Rivals"], "PM"),
+        (["They met the PM today"], "PM"),
+        (["It rose by 5", "PM attacks rivals"], "PM"),
+        (["We left at 5 PM today"], "p.m."),
+    ],
+)
+def test_pm_is_a_time_only_after_a_number(parser, sentences, lemma):
+    batch = parser.parse([text.split() for text in sentences])
+    assert batch.lemmas[batch.forms.index("PM")] == lemma
+
+
+@pytest.mark.parametrize(
     ("text", "lemmas"),
     [
         ("She wove stories and slew the wolves", "she weave story and slay the wolf"),

@@ -10,7 +10,8 @@ import numpy as np
 
 from metaphorist.errors import ModelError
 from metaphorist.parsing.features import FeatureExtractor
-from metaphorist.parsing.lemmas import INFLECTIONS, Lemmatiser
+from metaphorist.parsing.headlines import SentenceCase, is_headline
+from metaphorist.parsing.lemmas import INFLECTIONS, Lemmatiser, mend_clock_lemmas
 from metaphorist.parsing.vocabulary import VOCABULARY_FILE, WORD_TAGS, Vocabulary
 from metaphorist.runtime.batches import pad_windows
 from metaphorist.runtime.manifest import Manifest
@@ -38,6 +39,7 @@ class EmbeddedParser:
         self.version = manifest.version
         vocabulary = Vocabulary.model_validate_json((folder / VOCABULARY_FILE).read_bytes())
         self._features = FeatureExtractor(vocabulary.words, vocabulary.traits)
+        self._recase = SentenceCase(vocabulary)
         lemma = Lemmatiser(vocabulary).lemma
         self._lemmas = [FormCache(partial(lemma, *kind), max_forms=10_000) for kind in CLASSES]
         self._session = open_session(folder / GRAPH_FILE)
@@ -47,7 +49,8 @@ class EmbeddedParser:
         edges = edges_of(map(len, sentences))
         classes = np.empty(len(forms), np.int64)
         arguments = np.empty((2, len(forms)), np.int64)
-        features = self._features([forms])[0] if forms else np.empty(0)
+        seen = (self._recase(own) if is_headline(own) else own for own in sentences)
+        features = self._features([list(chain.from_iterable(seen))])[0] if forms else np.empty(0)
         windows = cover(edges, max_size=_MAX_WINDOW_TOKENS)
         for tokens, lengths, is_kept in pad_windows(windows, budget=_MAX_BATCH_TOKENS):
             padded = features.take(tokens, 0)
@@ -61,4 +64,5 @@ class EmbeddedParser:
             roles = roles.transpose(1, 0, 2)  # (2, rows, width)
             arguments[:, kept] = np.where(roles < 0, NO_TOKEN, roles + shifts)[:, is_kept]
         lemmas = list(map(getitem, map(self._lemmas.__getitem__, classes.tolist()), forms))
+        mend_clock_lemmas(forms, lemmas, set(edges.tolist()))
         return Batch(edges, forms, lemmas, _TAGS[classes], arguments)

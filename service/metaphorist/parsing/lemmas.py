@@ -1,6 +1,7 @@
 """Lemmas from a form and its tag: a list of exceptions, then the rules of English spelling."""
 
 import re
+from collections.abc import Container
 
 from metaphorist.parsing.vocabulary import Vocabulary
 
@@ -18,7 +19,22 @@ _SILENT_E = re.compile(
 )
 _TAKES_ES = re.compile("(?:ss|zz|x|sh|(?:[^a]|[eo]a)ch|(?:[ci]|ss)us)es$")
 _SURE_PLURAL = re.compile("(?:[bdgklmprtw]|ie|ion)s$|[des]men$")
+_CLOCK = frozenset({"a.m.", "p.m."})
+_HOURS = frozenset(
+    "one two three four five six seven eight nine ten eleven twelve fifteen thirty".split()  # noqa: SIM905
+)
 _PEOPLE = ("an", "ese", "ite", "i", "ch", "ic", "im", "ab", "ek", "ss", "sh", "in")
+
+
+def mend_clock_lemmas(forms: list[str], lemmas: list[str], edges: Container[int]) -> None:
+    """`PM` and `AM` are times of day only after a number in their sentence. In place."""
+    if _CLOCK.isdisjoint(lemmas):
+        return
+    for index, (form, lemma) in enumerate(zip(forms, lemmas, strict=True)):
+        if lemma in _CLOCK and "." not in form:
+            before = "" if index in edges else forms[index - 1].lower()
+            if not (before[-1:].isdigit() or before in _HOURS):
+                lemmas[index] = form if form.isupper() else form.lower()
 
 
 class Lemmatiser:
@@ -26,8 +42,8 @@ class Lemmatiser:
 
     def __init__(self, vocabulary: Vocabulary) -> None:
         self._lemmas = vocabulary.lemmas
-        self._known = {word for word in vocabulary.words if word.islower()}
-        self._names = {word.lower(): word for word in vocabulary.words if not word.islower()}
+        self._known = vocabulary.common
+        self._names = vocabulary.names
 
     def lemma(self, tag: str, inflection: str, form: str) -> str:
         word = form.lower()

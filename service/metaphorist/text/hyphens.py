@@ -1,9 +1,8 @@
 """Words broken at a line's end: `col-⏎lapsed` is `collapsed`, and `laid-⏎back` is `laid-back`."""
 
 import re
-from functools import cache
-from importlib import resources
-from itertools import groupby
+
+from metaphorist.text.words import is_word
 
 LINE_END = r"[ \t]{0,4}(?:\r\n?|\n)[ \t]{0,40}"
 
@@ -31,18 +30,6 @@ def _is_compound(left: str, right: str) -> bool:
     if left.isupper() and right.islower():  # "EU-funded"
         return True
     left, right = left.lower(), right.lower()
-    if _is_word(left + right):
+    if is_word(left + right):
         return False
-    return left in _PREFIXES or right in _SUFFIXES or (_is_word(left) and _is_word(right))
-
-
-def _is_word(word: str) -> bool:
-    return f" {word} " in _words().get(word[:3], "")
-
-
-@cache
-def _words() -> dict[str, str]:
-    """Words by their first three letters, between spaces: a tenth of a set's memory."""
-    with (resources.files(__package__) / "words.txt").open(encoding="utf-8") as file:
-        groups = groupby(map(str.strip, file), key=lambda word: word[:3])
-        return {start: f" {' '.join(words)} " for start, words in groups}
+    return left in _PREFIXES or right in _SUFFIXES or (is_word(left) and is_word(right))
