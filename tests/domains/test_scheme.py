@@ -57,7 +57,9 @@ def test_a_word_may_be_written_in_any_form(load, written, lemma, pos):
     assert load(f"word,domain\n{written},mine\n").domain(lemma, pos) == "mine"
 
 
-@pytest.mark.parametrize(("written", "other"), [("wound", "wind"), ("ground", "grind")])
+@pytest.mark.parametrize(
+    ("written", "other"), [("wound", "wind"), ("rose", "rise"), ("saw", "see")]
+)
 def test_a_word_that_looks_like_a_form_of_another_leaves_that_alone(load, written, other):
     lexicon = load(f"word,domain\n{written},mine\n")
     assert lexicon.domain(written, "VERB") == "mine"

@@ -82,7 +82,7 @@ def _entries(table: Table, names: Sequence[str]) -> Iterator[_Entry]:
     spellings = dict.fromkeys(_NO_DOMAIN, NONE) | {name: name for name in names}
     for line, cells in table.rows():
         word_cell, pos_cell, domain_cell = (cells.get(column, "") for column in columns)
-        words, name = _items(word_cell), " ".join(normalise(domain_cell).split())
+        words, name = _items(word_cell), normalise(" ".join(domain_cell.split()))
         if not words and not name:  # only a note, in another column
             continue
         if not words:
@@ -144,7 +144,7 @@ def _by_lemma(
         for pos in [entry.pos] if entry.pos else sorted(CONTENT_POS):
             # "building" is a lemma as well as a form of "build"; "battles" is only a form.
             is_lemma = entry.word in known[pos]
-            stem = _stem(entry.word, pos, lemmatiser, known[pos])
+            stem = _stem(entry, pos, lemmatiser, known[pos])
             for lemma in dict.fromkeys((entry.word, stem)):
                 rank = (lemma == entry.word or not is_lemma, entry.pos is not None)
                 first = chosen.setdefault((lemma, pos, rank), entry)
@@ -157,9 +157,12 @@ def _by_lemma(
     return {key[:2]: chosen[key].domain for key in by_rank}
 
 
-def _stem(word: str, pos: str, lemmatiser: Lemmatiser, known: Mapping[str, str]) -> str:
-    """`fought` is a form of `fight`, but `wound` has another domain than `wind`: it is a word."""
+def _stem(entry: _Entry, pos: str, lemmatiser: Lemmatiser, known: Mapping[str, str]) -> str:
+    """`fought` is a form of `fight`, but `rose` has another domain than `rise`: it is a word."""
+    word = entry.word
     plain, inflected = (lemmatiser.lemma(pos, way, word).lower() for way in ("plain", "inflected"))
-    if word in known:
-        return inflected if known[word] == known.get(inflected) else plain
-    return inflected if pos in ("NOUN", "VERB") or inflected in known else plain
+    if word not in known:
+        return inflected if pos in ("NOUN", "VERB") or inflected in known else plain
+    if known[word] == known.get(inflected):
+        return inflected
+    return plain if entry.pos or word.endswith(("s", "ed", "ing", "en")) else word
