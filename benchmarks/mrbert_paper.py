@@ -10,6 +10,7 @@ import json
 import multiprocessing
 import random
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -20,7 +21,8 @@ from metaphorist_training.datasets.examples import Example
 from metaphorist_training.datasets.sets import read_set
 from metaphorist_training.evaluation.calibration import f1_at
 from metaphorist_training.mrbert import recipe as mrbert
-from metaphorist_training.mrbert.export import Sample
+from metaphorist_training.mrbert.lessons import Source
+from metaphorist_training.mrbert.samples import Sample
 from metaphorist_training.recipes.loader import read_recipe
 
 SMALL = [
@@ -53,11 +55,10 @@ def train_and_score(name: str, data: Path, runs: Path, settings: list[str]) -> d
     mrbert.train(recipe, data=data, run=runs / name)
     network = mrbert.load_network(runs / name / mrbert.TRAINED_FOLDER).to(mrbert.training_device())
     samples = {
-        key: mrbert.parse_sample(read_set(key, data), "given")
-        for key in ("gao-test-verbs", "moh-x", "trofi")
+        key: Sample.of(read_set(key, data), "given") for key in ("gao-test-verbs", "moh-x", "trofi")
     }
     test = read_set("gao-test", data)  # with no verb marked, the token head answers for all
-    samples["gao-test"] = Sample(test, [mrbert.without_verbs(example) for example in test])
+    samples["gao-test"] = Sample.of([replace(e, targets=None) for e in test], "given")
     scores = {key: f1_at(*mrbert.predict(network, sample), 0.5) for key, sample in samples.items()}
     return scores | {"dev": json.loads((runs / name / "scores.json").read_text())}
 
@@ -74,9 +75,11 @@ def cross_validate(name: str, data: Path, runs: Path, settings: list[str]) -> di
     predictions = []
     for fold in range(FOLDS):
         rest: list[Example] = [e for i, e in enumerate(examples) if i % FOLDS != fold]
-        gold, test = (mrbert.parse_sample(part, "given") for part in (rest, examples[fold::FOLDS]))
+        gold, test = (Sample.of(part, "given") for part in (rest, examples[fold::FOLDS]))
         network, run = mrbert.initial_network(recipe), runs / name / str(fold)
-        mrbert.fit_network(network, gold, lessons=recipe.lessons, schedule=recipe.schedule, run=run)
+        mrbert.fit_network(
+            network, [Source(*gold)], lessons=recipe.lessons, schedule=recipe.schedule, run=run
+        )
         predictions.append(mrbert.predict(network, test))
     return {set_name: f1_at(*np.concatenate(predictions, axis=1), 0.5)}
 

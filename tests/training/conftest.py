@@ -1,10 +1,12 @@
 import csv
+import json
 import random
 import signal
 import subprocess
 import sys
 
 import pytest
+from tokenizers import ByteLevelBPETokenizer
 
 # Each verb is literal with its first object, and a metaphor with its second.
 VERBS = {
@@ -82,6 +84,9 @@ def write_shared_task(folder, train, test):
     ]
     header = ("text id", "sentence id", "token id", "score")
     write_table(folder / "novelty/vuamc_novelty.csv", [header, *ratings])
+    directs = [(d, n, 1, t[1]) for d, n, t, lemma, y in train + test if y and lemma == "devour"]
+    header = ("txt_id", "sentence_id", "token", "text")
+    write_table(folder / "vua/direct.tsv", [header, *directs], delimiter="\t")
 
 
 def write_gao(folder, split, rows):
@@ -110,6 +115,11 @@ def write_small_sets(folder, rows):
     ]
     header = ("index", "label", "sentence", "POS", "w_index")
     write_table(folder / "reddit/train_dmip.tsv", [header, *words], delimiter="\t")
+    lines = [
+        line for _, _, t, _, y in rows for line in (*zip(t, ["_", y, *"___"], strict=True), ())
+    ]
+    for name in ("a-is-b", "similes", "lcc"):
+        write_table(folder / f"figurative-dev/{name}.tsv", lines, delimiter="\t")
 
 
 @pytest.fixture(scope="session")
@@ -126,4 +136,35 @@ def tiny_data(tmp_path_factory):
     (folder / "unlabelled").mkdir()
     text = [" ".join(row[2]) for row in make_sentences(["text"], 200, seed=4)]
     (folder / "unlabelled/sentences.txt").write_text("\n".join(text))
+    return folder
+
+
+@pytest.fixture(scope="session")
+def encoders(tiny_data, tmp_path_factory):
+    """A tiny BERT, RoBERTa and ModernBERT with random weights, as folders."""
+    import torch
+    import transformers
+
+    folder = tmp_path_factory.mktemp("encoders")
+    text = (tiny_data / "unlabelled/sentences.txt").read_text() + " mended fence friendship"
+    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *sorted(set(text.lower().split()))]
+    bert = transformers.BertTokenizer({word: number for number, word in enumerate(words)})
+    pairs = ByteLevelBPETokenizer(add_prefix_space=True)
+    pairs.train_from_iterator([text], special_tokens=["<s>", "<pad>", "</s>", "<unk>", "<mask>"])
+    merges = [tuple(pair) for pair in json.loads(pairs.to_str())["model"]["merges"]]
+    roberta = transformers.RobertaTokenizer(pairs.get_vocab(), merges)
+    torch.manual_seed(0)
+    for name, tokenizer in (("bert", bert), ("roberta", roberta), ("modernbert", roberta)):
+        config = transformers.AutoConfig.for_model(
+            name,
+            vocab_size=len(tokenizer),
+            hidden_size=32,
+            num_hidden_layers=2,
+            num_attention_heads=2,
+            intermediate_size=64,
+            initializer_range=0.1,
+            pad_token_id=tokenizer.pad_token_id,
+        )
+        transformers.AutoModelForMaskedLM.from_config(config).save_pretrained(folder / name)
+        tokenizer.save_pretrained(folder / name)
     return folder

@@ -88,18 +88,21 @@ def test_a_killed_run_resumes_to_the_same_weights(
     assert Manifest.read(train(tiny_data, tmp_path)).version == Manifest.read(model).version
 
 
-def test_teacher_labels_teach_a_verb_that_the_gold_labels_lack(tiny_data, tmp_path, detector):
+def test_teacher_labels_teach_a_verb_and_a_kind_that_the_gold_labels_lack(tiny_data, tmp_path):
     data = shutil.copytree(tiny_data, tmp_path / "data")
     sentences = [["We", "drowned", "the", noun, "."] for noun in ("argument", "box")] * 60
     (data / "unlabelled/more.txt").write_text("\n".join(map(" ".join, sentences)))
     assert not any("drowned" in example.tokens for example in read_set("vua-train", data))
-    logits = np.full((len(sentences), 5), -6, np.float32)
+    logits = np.full((len(sentences), 5, 3), -6, np.float32)
     logits[1::2, 1] = 6  # with "box", the opposite of what the gold labels suggest
-    parses = detector.parser.parse(sentences).parses()
     (tmp_path / "labels").mkdir()
-    shard = Shard.pack(sentences, parses, logits=logits.ravel(), novelties=np.zeros(logits.size))
-    shard.save(tmp_path / "labels/0.npz")
+    Shard.pack(sentences, logits.reshape(-1, 3)).save(tmp_path / "labels/0.npz")
     changes = {"network.features": ["tokens"], "network.reads_punctuation": True}
-    labels = str(tmp_path / "labels")
-    folder = train(data, tmp_path, training_set="vua-train", teacher_labels=labels, **changes)
-    assert metaphors(Detector.load(folder).detect(tokens=sentences[:2])) == [[], ["drowned"]]
+    changes |= {"network.direct": True, "teacher_labels": str(tmp_path / "labels")}
+    folder = train(data, tmp_path, training_set="vua-train", **changes)
+    reply = Detector.load(folder).detect(
+        tokens=[*sentences[:2], ["We", "absorbed", "the", "costs", "."]]
+    )
+    assert metaphors(reply) == [[], ["drowned"], ["absorbed"]]
+    kinds = [sentence["tokens"][1]["kind"] for sentence in reply["documents"][0]["sentences"]]
+    assert kinds == [None, "direct", "indirect"]

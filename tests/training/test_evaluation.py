@@ -10,6 +10,7 @@ from metaphorist.cli import main
 from metaphorist_training.datasets.examples import Example, Scores
 from metaphorist_training.datasets.sets import read_set
 from metaphorist_training.evaluation import metrics, scorecard
+from metaphorist_training.evaluation.calibration import fit_join
 from metaphorist_training.evaluation.raw_text import detokenise, score_as_text
 
 GOLD = np.array([True, True, True, False, False])
@@ -63,6 +64,22 @@ def test_novelty_is_compared_with_word_frequency_on_the_same_tokens():
     cases = scorecard.hard_cases(tokens, 0.5, {"a": True, "b": False, "d": False})
     assert cases["novelty"]["0.75 to 1"]["recall"] == 0.5
     assert cases["vocabulary"]["unseen"]["recall"] == 0
+
+
+def test_kind_is_scored_among_gold_metaphors_where_the_model_has_it():
+    example = Example(list("abcde"), [1, 1, 1, 1, 0], directs=[1, 1, 0, 1, None])
+    probabilities = [1, 1, 1, 0, 1]
+    tokens = metrics.Tokens.of([example], [Scores(probabilities, directs=[1, 0, 1, 1, 1])])
+    rows = scorecard.kind(tokens, 0.5)["kind"]
+    assert (rows["direct"]["f1"], rows["direct, if found"]["f1"]) == (2 / 3, 1 / 2)
+    assert scorecard.kind(metrics.Tokens.of([example], [Scores(probabilities)]), 0.5) == {}
+
+
+def test_two_heads_are_joined_by_how_much_each_knows():
+    chance = np.random.default_rng(0)
+    first, second = chance.normal(size=(2, 20_000))
+    labels = chance.logistic(size=20_000) < 2 * first + 0.5 * second - 1
+    assert fit_join([first, second], labels) == pytest.approx([2, 0.5, -1], abs=0.1)
 
 
 def test_detokenised_text_reads_as_typed_and_spans_follow_respelling():

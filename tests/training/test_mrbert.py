@@ -1,5 +1,4 @@
 import itertools
-import json
 import subprocess
 import sys
 
@@ -8,21 +7,20 @@ import pytest
 import torch
 import transformers
 from safetensors.numpy import load_file
-from tokenizers import ByteLevelBPETokenizer
 
 from benchmarks.service import Service
 from metaphorist import Detector
 from metaphorist.cli import main
+from metaphorist.mrbert.model import MrBert
 from metaphorist.mrbert.tensors import collate
 from metaphorist.runtime.manifest import Manifest
 from metaphorist.runtime.model import Usage
 from metaphorist_training.datasets.sets import read_set
-from metaphorist_training.datasets.shards import read_shards
 from metaphorist_training.mrbert.export import export_mrbert
 from metaphorist_training.mrbert.network import NetworkOptions
 from metaphorist_training.mrbert.pretrained import from_pretrained
-from metaphorist_training.mrbert.recipe import parse_sample
 from metaphorist_training.mrbert.relation import RelationHead
+from metaphorist_training.mrbert.samples import Sample
 from metaphorist_training.recipes.loader import read_recipe, shipped_recipes
 
 RELATIONS = ["linear", "bilinear", "neural-tensor"]
@@ -38,33 +36,6 @@ novelty = true
 epochs = 12
 learning_rate = 3e-3
 """
-
-
-@pytest.fixture(scope="module")
-def encoders(tiny_data, tmp_path_factory):
-    """A tiny BERT and a tiny RoBERTa with random weights, as folders."""
-    folder = tmp_path_factory.mktemp("encoders")
-    text = (tiny_data / "unlabelled/sentences.txt").read_text()
-    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *sorted(set(text.lower().split()))]
-    bert = transformers.BertTokenizer({word: number for number, word in enumerate(words)})
-    pairs = ByteLevelBPETokenizer(add_prefix_space=True)
-    pairs.train_from_iterator([text], special_tokens=["<s>", "<pad>", "</s>", "<unk>", "<mask>"])
-    merges = [tuple(pair) for pair in json.loads(pairs.to_str())["model"]["merges"]]
-    roberta = transformers.RobertaTokenizer(pairs.get_vocab(), merges)
-    torch.manual_seed(0)
-    for name, tokenizer in (("bert", bert), ("roberta", roberta)):
-        config = transformers.AutoConfig.for_model(
-            name,
-            vocab_size=len(tokenizer),
-            hidden_size=32,
-            num_hidden_layers=2,
-            num_attention_heads=2,
-            intermediate_size=64,
-            initializer_range=0.1,
-        )
-        transformers.AutoModelForMaskedLM.from_config(config).save_pretrained(folder / name)
-        tokenizer.save_pretrained(folder / name)
-    return folder
 
 
 @pytest.fixture
@@ -90,7 +61,7 @@ def command(encoders, tiny_data, tmp_path):
 
 @pytest.fixture(scope="module")
 def sample(tiny_data):
-    return parse_sample(read_set("gao-test", tiny_data), "given")
+    return Sample.of(read_set("gao-test", tiny_data), "given")
 
 
 def assert_learnt(detect, model):
@@ -144,7 +115,8 @@ def test_the_encoder_equals_transformers_and_does_not_see_packed_markers(encoder
         {"contexts": ["global"], "component": "start"},
         {"layout": "packed", "activation": "relu"},
         {"layout": "packed", "marker_layers": 1, "contexts": ["global", "local"]},
-        {"layout": "none"},
+        {"layout": "packed", "marker_layers": 1, "closing_markers": False},
+        {"layout": "none", "novelty": True, "direct": True, "heads": 4},
     ],
     ids=str,
 )
@@ -156,9 +128,14 @@ def test_the_graph_of_every_option_equals_torch(encoders, sample, tmp_path, opti
     manifest = Manifest(kind="mrbert")
     export_mrbert(network, tmp_path, manifest, held_out=sample, ranges=None, calibrate=False)
     (model,) = Detector.load(tmp_path).models.values()
-    served = model.logits(sample.batch, Usage())
-    for ours, torchs in zip(served, network.logits(sample.batch), strict=True):
+    expected = network.logits(sample.batch)
+    for ours, torchs in zip(model.logits(sample.batch, Usage()), expected, strict=True):
         np.testing.assert_allclose(ours, torchs, atol=1e-4)
+
+    (tmp_path / "model-float16.onnx").replace(tmp_path / "model.onnx")  # CUDA's graph, on the CPU
+    halved = MrBert(tmp_path, model.manifest, "cpu").logits(sample.batch, Usage())
+    for ours, torchs in zip(halved, expected, strict=True):
+        np.testing.assert_allclose(ours, torchs, atol=0.02)
 
 
 @pytest.mark.parametrize("layout", ["inline", "packed", "none"])
@@ -166,26 +143,6 @@ def test_a_recipe_ends_with_a_folder_that_the_service_loads(command, tmp_path, l
     assert main(command("tiny", f"network.layout={layout}")) == 0
     with Service("--model", str(tmp_path / "tiny")) as service:
         assert_learnt(service.detect, "tiny")
-
-
-def test_a_student_learns_from_a_teachers_labels(command, encoders, tiny_data, tmp_path):
-    assert main([*command("teacher"), "--no-export"]) == 0
-    label = ["label", f"{tmp_path}/teacher-run/trained", "--text", f"{tiny_data}/unlabelled"]
-    label += ["--data", str(tiny_data), "--leave-out"]
-    assert main([*label, "--output", f"{tmp_path}/labels/plain"]) == 0
-    assert main([*label, "--output", f"{tmp_path}/new", "--rewrite", f"{encoders}/roberta"]) == 0
-    assert main([*label, "vua-test", "--output", f"{tmp_path}/clean"]) == 0
-    plain, new, clean = (
-        [e.tokens for e in read_shards(tmp_path / name)] for name in ("labels", "new", "clean")
-    )
-    tested = [example.tokens for example in read_set("vua-test", tiny_data)]
-    assert clean == [tokens for tokens in plain if tokens not in tested] != plain
-    assert new != plain
-    assert list(map(len, new)) == list(map(len, plain))
-
-    only_teacher = [f"teacher_labels={tmp_path}/labels", "lessons.gold_repeats=0"]
-    assert main(command("student", *only_teacher, "schedule.epochs=60")) == 0
-    assert_learnt(Detector.load(tmp_path / "student").detect, "student")
 
 
 def test_a_killed_run_resumes_to_the_same_weights(command, run_until_killed, tmp_path):
@@ -209,6 +166,14 @@ def test_a_run_is_not_resumed_by_another_recipe_nor_a_model_overwritten(command,
     assert "exists already" in capsys.readouterr().err
     assert main([*command("tiny", "schedule.epochs=2"), "--no-export"]) == 2
     assert "another recipe" in capsys.readouterr().err
+
+
+def test_a_base_install_names_the_missing_extra(tmp_path):
+    program = "import sys; sys.modules['torch'] = None; from metaphorist.cli import main; main()"
+    words = [sys.executable, "-c", program, "train", "fine-tune", "--labels", "own.csv"]
+    printed = subprocess.run(words, cwd=tmp_path, capture_output=True, text=True).stderr
+    assert "[train]" in printed
+    assert "Traceback" not in printed
 
 
 def test_a_mistyped_setting_is_named(command, capsys):

@@ -62,6 +62,14 @@ def test_novelty_ratings_move_past_multiword_units(data):
     assert unfit.novelties == [None] * 3
 
 
+def test_metaphors_that_are_not_listed_as_direct_are_indirect(data):
+    set_training_text(data, b"a1e-fragment01,1,M_In bed , a M_log\n")
+    (data / "vua/direct.tsv").write_text("txt_id\tsentence_id\ttoken\na1e-fragment01\t1\t4\n")
+    assert read_set("vua-train", data)[0].directs == [0, None, None, None, 1]
+    (data / "vua/direct.tsv").unlink()
+    assert read_set("vua-train", data)[0].directs is None
+
+
 def test_the_verb_track_follows_its_roles_and_keeps_every_row(data):
     (data / "vua/gao-verb/VUA_formatted_test.csv").write_text(
         "text_idx,sentence_idx,verb,sentence,verb_idx,label\n"
@@ -91,7 +99,8 @@ def test_the_verb_track_follows_its_roles_and_keeps_every_row(data):
 )
 def test_a_resaved_table_reads_the_same(tiny_data, data, resave):
     for path in data.rglob("*.[ct]sv"):
-        path.write_bytes(resave(path.read_bytes()))
+        if path.parent.name != "figurative-dev" or b"\r\n\r\n" not in resave(b"\r\n"):
+            path.write_bytes(resave(path.read_bytes()))  # in those, a blank line ends a sentence
     for name in SET_NAMES:
         assert read_set(name, data) == read_set(name, tiny_data)
 
@@ -115,9 +124,10 @@ def test_a_missing_or_damaged_file_is_named(data, damage):
     for path in [p for p in data.rglob("*.*") if p.parent.name != "unlabelled"]:
         content = path.read_bytes()
         damage(path)
-        with pytest.raises(InputError, match=path.name):
-            for name in SET_NAMES:
-                read_set(name, data)
+        if path.exists() or path.name != "direct.tsv":  # which is optional
+            with pytest.raises(InputError, match=path.name):
+                for name in SET_NAMES:
+                    read_set(name, data)
         path.write_bytes(content)
 
 

@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -41,11 +42,13 @@ class Task(Generic[Batch]):
 
     `batches(epoch)` must return the same batches whenever it is asked for the same epoch.
     `score()` measures the network on held-out data after each epoch; higher is better.
+    `rate_factor(parameter's name)` multiplies the learning rate.
     """
 
     batches: Callable[[int], Sequence[Batch]]
     loss: Callable[[Batch], torch.Tensor]
     score: Callable[[], float] | None = None
+    rate_factor: Callable[[str], float] | None = None
 
 
 class Computed(Sequence[Batch]):
@@ -95,7 +98,7 @@ def fit(
     If `checkpoint` exists the run goes on from it, so a finished run only loads its weights.
     """
     device = next(network.parameters()).device
-    optimiser = _optimiser(network, schedule)
+    optimiser = _optimiser(network, schedule, task.rate_factor)
     torch.manual_seed(schedule.seed)
     state: dict[str, Any] = {"epoch": 0, "step": 0, "scores": [], "best": None}
     if checkpoint.exists():
@@ -121,7 +124,7 @@ def fit(
         ):
             progress = (epoch + (state["step"] + 0.5) / len(batches)) / schedule.epochs
             for group in optimiser.param_groups:
-                group["lr"] = _learning_rate(schedule, progress)
+                group["lr"] = _learning_rate(schedule, progress) * group["factor"]
             with mixed_precision(device, enabled=schedule.mixed_precision):
                 loss = task.loss(batch)
             loss.backward()
@@ -153,11 +156,17 @@ def _learning_rate(schedule: Schedule, progress: float) -> float:
     return schedule.learning_rate * left
 
 
-def _optimiser(network: torch.nn.Module, schedule: Schedule) -> torch.optim.Optimizer:
-    trained = [parameter for parameter in network.parameters() if parameter.requires_grad]
+def _optimiser(
+    network: torch.nn.Module, schedule: Schedule, rate_factor: Callable[[str], float] | None
+) -> torch.optim.Optimizer:
+    alike = defaultdict(list)
+    for name, parameter in network.named_parameters():
+        if parameter.requires_grad:
+            decay = schedule.weight_decay if parameter.dim() > 1 else 0.0
+            alike[decay, rate_factor(name) if rate_factor else 1.0].append(parameter)
     groups = [
-        {"params": [p for p in trained if p.dim() > 1], "weight_decay": schedule.weight_decay},
-        {"params": [p for p in trained if p.dim() <= 1], "weight_decay": 0.0},
+        {"params": parameters, "weight_decay": decay, "factor": factor}
+        for (decay, factor), parameters in alike.items()
     ]
     return torch.optim.AdamW(groups, lr=schedule.learning_rate, fused=True)
 

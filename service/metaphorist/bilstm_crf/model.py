@@ -30,6 +30,7 @@ class BiLstmCrfSettings(BaseModel):
     transitions: list[list[float]]
     slope: float = 1.0
     intercept: float = 0.0
+    direct: tuple[float, float] = (1, 0)  # the scale and shift of that output, if there is one
 
 
 class BiLstmCrf:
@@ -44,31 +45,38 @@ class BiLstmCrf:
         )
         self._session = open_session(folder / GRAPH_FILE)
         self._inputs = [graph_input.name for graph_input in self._session.get_inputs()]
+        self._output_count = len(self._session.get_outputs())
 
     def score(self, batch: Batch, usage: Usage) -> Outputs:
         """Each token's probability is its calibrated marginal."""
         features = self._featuriser.encode(batch)
-        emissions = self._emissions(features, usage)
+        emissions, *others = self._run(features, usage)
         log_odds = crf.marginal_log_odds(emissions, features.lengths, self._transitions)
         calibrated = self._settings.slope * log_odds + self._settings.intercept
-        return {"metaphor": _everywhere(sigmoid(calibrated.astype(np.float32)), features)}
+        logits = {"metaphor": calibrated.astype(np.float32)}
+        if others:
+            logits["direct"] = others[0] * self._settings.direct[0] + self._settings.direct[1]
+        return {name: _everywhere(sigmoid(own), features) for name, own in logits.items()}
 
     def decode(self, batch: Batch) -> Floats:
         """The Viterbi path as 0s and 1s, as the paper scores it."""
         features = self._featuriser.encode(batch)
-        path = crf.viterbi(self._emissions(features, Usage()), features.lengths, self._transitions)
+        path = crf.viterbi(self._run(features, Usage())[0], features.lengths, self._transitions)
         return _everywhere(path.astype(np.float32), features)
 
-    def _emissions(self, features: Features, usage: Usage) -> Floats:
+    def _run(self, features: Features, usage: Usage) -> Floats:
+        """(outputs, tokens that are read): the emissions, and perhaps the logits of `direct`."""
         windows = cover(edges_of(features.lengths.tolist()), max_size=_MAX_ROW_TOKENS)
-        emissions = np.empty(len(features.tags), np.float32)
+        outputs = np.empty((self._output_count, len(features.tags)), np.float32)
         for tokens, lengths, is_kept in pad_windows(windows, budget=_BATCH_TOKENS):
             inputs = features.inputs(tokens.T, lengths)
-            (scores,) = self._session.run(None, {name: inputs[name] for name in self._inputs})
-            emissions[tokens[is_kept]] = scores.T[is_kept]
+            found = self._session.run(None, {name: inputs[name] for name in self._inputs})
+            kept = tokens[is_kept]
+            for output, scores in zip(outputs, found, strict=True):
+                output[kept] = scores.T[is_kept]
             used = int(lengths.sum())
             usage.batches.append((used, tokens.size - used))
-        return emissions
+        return outputs
 
 
 def _everywhere(values: Floats, features: Features) -> Floats:

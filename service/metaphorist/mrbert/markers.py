@@ -36,12 +36,17 @@ class MarkerSettings(BaseModel):
     end_id: int
     unknown_id: int
     first_marker_id: int  # inline markers are pieces, numbered after the vocabulary
+    closing_markers: bool = True  # without them, packed markers cost half as much
+    tight_punctuation: bool = False
 
 
 class MarkerBuilder:
     def __init__(self, tokenizer: Tokenizer, settings: MarkerSettings) -> None:
         self.settings = settings
-        self.pieces = Pieces(tokenizer, unknown_id=settings.unknown_id)
+        self.pieces = Pieces(
+            tokenizer, unknown_id=settings.unknown_id, tight=settings.tight_punctuation
+        )
+        self._markers_per_role = 2 if settings.closing_markers else 1
 
     def rows(self, batch: Batch) -> Rows:
         """A sentence's rows depend on no other sentence, and cover every token and verb."""
@@ -79,11 +84,13 @@ class MarkerBuilder:
         markers[..., 0] = 2 * role[:, None] + (0, 1)
         markers[:, 0, 1], markers[:, 1, 1] = firsts[has_role], (firsts + sizes - 1)[has_role]
         markers[..., 2] = (verb + 1 - marked.starts[verb_rows[verb]])[:, None]
-        marker_counts = 2 * np.bincount(verb_rows[verb], minlength=len(lengths))
+        marker_counts = self._markers_per_role * np.bincount(
+            verb_rows[verb], minlength=len(lengths)
+        )
         rows = Rows(
             pieces,
             Ragged.of(tokens, counts),
-            Ragged.of(markers.reshape(-1, 3), marker_counts),
+            Ragged.of(markers[:, : self._markers_per_role].reshape(-1, 3), marker_counts),
             marked,
         )
         if self.settings.layout == "inline":
@@ -105,7 +112,7 @@ class MarkerBuilder:
     ) -> tuple[Indices, Indices]:
         """Each row's window, and each verb's row. A window is repeated until its verbs fit."""
         count = windows.shape[1]
-        needs = 2 * has_role.sum(1)
+        needs = self._markers_per_role * has_role.sum(1)
         rooms = MAX_ROW_SIZE - MARKER_COUNT - 2 - (edges[windows[1]] - edges[windows[0]])
         is_inline = self.settings.layout == "inline"
         if not is_inline and (np.bincount(verb_windows, needs, count) <= rooms).all():
@@ -123,9 +130,9 @@ class MarkerBuilder:
     def _span_markers(self, rows: Rows, has_role: Mask, pair_rows: Indices) -> None:
         """Packed, a role's span is its markers."""
         behind_pieces = rows.pieces.lengths - rows.markers.starts
-        verbs = rows.verbs.values
-        verbs[:, 1:7:2][has_role] = 2 * np.arange(len(pair_rows)) + behind_pieces[pair_rows]
-        verbs[:, 2:7:2] = has_role * (2 if self.settings.component == "average" else 1)
+        verbs, count = rows.verbs.values, self._markers_per_role
+        verbs[:, 1:7:2][has_role] = count * np.arange(len(pair_rows)) + behind_pieces[pair_rows]
+        verbs[:, 2:7:2] = has_role * (count if self.settings.component == "average" else 1)
 
     def _insert_markers(self, rows: Rows, has_role: Mask) -> Rows:
         """Inline, markers are pieces, and move what follows them."""

@@ -17,7 +17,7 @@ from metaphorist.runtime.batches import plan_batches
 from metaphorist.runtime.manifest import Manifest
 from metaphorist.runtime.model import Outputs, Usage, sigmoid
 from metaphorist.runtime.sessions import Device, open_session
-from metaphorist.tokens import Batch, Floats
+from metaphorist.tokens import TAG_IDS, Batch, Floats
 
 GRAPH_FILES: dict[Device, str] = {"cpu": "model.onnx", "cuda": "model-float16.onnx"}
 # On a CPU, larger batches multiply no faster and pad attention more.
@@ -84,7 +84,10 @@ class MrBert:
         return outputs
 
     def logits(self, batch: Batch, usage: Usage) -> Logits:
+        """Those of punctuation mean nothing: it is pointed at its row's first state, for speed."""
         rows = self._builder.rows(batch)
+        tokens = rows.tokens.values
+        tokens[:, 1] *= batch.tags[tokens[:, 0]] != TAG_IDS["PUNCT"]
         return run_rows(self._forward, rows, budget=MAX_BATCH_PIECES[self.device], usage=usage)
 
     def _forward(self, tensors: Tensors) -> list[Floats]:

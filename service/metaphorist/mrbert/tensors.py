@@ -33,6 +33,8 @@ class Tensors(NamedTuple):
     tokens: Indices  # (tokens,), into the states
     spans: Indices  # (verbs, SPANS_PER_VERB, longest span), into the states
     span_weights: Floats  # likewise; a span's sum to 1, or are all 0
+    read: Indices  # the states that the heads read: the top layer need finish no others
+    read_places: Indices  # (states,), into `read`
 
 
 def collate(rows: Rows) -> Tensors:
@@ -53,6 +55,9 @@ def collate(rows: Rows) -> Tensors:
     (cells,) = is_piece[:, :width].ravel().nonzero()
 
     spans, span_weights = _spans(rows, marked_grid)
+    token_states = tokens.values[:, 1] + pieces.starts.repeat(tokens.lengths)
+    is_read = np.zeros(len(marked_cells), np.bool_)
+    is_read[token_states] = is_read[spans[:, :-1]] = True
     return Tensors(
         pieces=pieces.values,
         positions=cells % width,
@@ -64,9 +69,11 @@ def collate(rows: Rows) -> Tensors:
         marked_grid=marked_grid,
         marked_groups=marked_groups,
         marked_cells=marked_cells,
-        tokens=tokens.values[:, 1] + pieces.starts.repeat(tokens.lengths),
+        tokens=token_states,
         spans=spans,
         span_weights=span_weights,
+        read=is_read.nonzero()[0],
+        read_places=is_read.cumsum() - 1,
     )
 
 

@@ -84,9 +84,12 @@ def _build(graph: Graph, network: BiLstmCrfNetwork) -> Graph:
     )  # (time, directions, rows, hidden)
     by_row = graph.op("Transpose", states, perm=[0, 2, 1, 3])
     joined = graph.op("Reshape", by_row, graph.constant([0, 0, -1]))
-    weight = graph.op("Reshape", graph.weight("emission.weight"), graph.constant([-1]))
-    emissions = graph.op("Add", graph.op("MatMul", joined, weight), graph.weight("emission.bias"))
-    graph.output("emissions", emissions)
+    for number, name in enumerate(["emissions", "direct"][: network.emission.out_features]):
+        weight, bias = (
+            graph.op("Gather", graph.weight(f"emission.{part}"), graph.constant(number))
+            for part in ("weight", "bias")
+        )
+        graph.output(name, graph.op("Add", graph.op("MatMul", joined, weight), bias))
     return graph
 
 
@@ -109,7 +112,7 @@ def _check(network: BiLstmCrfNetwork, folder: Path, sample: Features) -> None:
     lengths = sample.lengths[chosen]
     positions, inputs = sample.rows(sample.lengths.cumsum()[chosen] - lengths, lengths)
     session = open_session(folder / GRAPH_FILE)
-    (found,) = session.run(None, {i.name: inputs[i.name] for i in session.get_inputs()})
+    found = np.stack(session.run(None, {i.name: inputs[i.name] for i in session.get_inputs()}), -1)
     with torch.no_grad():
         expected = network({name: torch.from_numpy(ids) for name, ids in inputs.items()}).numpy()
     inside = np.arange(len(positions))[:, None] < lengths

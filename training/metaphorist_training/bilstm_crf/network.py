@@ -27,6 +27,7 @@ class Architecture(BaseModel):
     dropout: float = Field(default=0.5, ge=0, lt=1)
     reads_punctuation: bool = False
     tunes_vectors: bool = False
+    direct: bool = False  # a second output, beside the CRF: whether a metaphor is direct
 
 
 class BiLstmCrfNetwork(nn.Module):
@@ -43,11 +44,11 @@ class BiLstmCrfNetwork(nn.Module):
         # Two LSTMs over padded rows are several times faster on a CPU than one over packed rows.
         self.forwards = nn.LSTM(width, architecture.hidden)
         self.backwards = nn.LSTM(width, architecture.hidden)
-        self.emission = nn.Linear(2 * architecture.hidden, 1)
+        self.emission = nn.Linear(2 * architecture.hidden, 1 + architecture.direct)
         self.transitions = nn.Parameter(torch.zeros(3, 3))
 
     def forward(self, inputs: Mapping[str, Tensor]) -> Tensor:
-        """Emissions, (time, rows), from the inputs of `Features.rows`."""
+        """From `Features.rows` to (time, rows, outputs): emissions, then logits of `direct`."""
         vectors = torch.cat([self._embed(f, inputs[f]) for f in self.architecture.features], -1)
         vectors = self._drop(vectors)  # (time, rows, width)
         # Reverse each row within its length, so that padding comes last in both directions.
@@ -57,7 +58,7 @@ class BiLstmCrfNetwork(nn.Module):
         behind, _ = self.backwards(_reorder(vectors, mirror))
         states = self._drop(torch.cat([ahead, _reorder(behind, mirror)], -1))
         with torch.autocast(states.device.type, enabled=False):
-            emissions: Tensor = self.emission(states.float()).squeeze(-1)
+            emissions: Tensor = self.emission(states.float())
         return emissions
 
     def loss(self, emissions: Tensor, labels: Tensor, lengths: Tensor) -> Tensor:

@@ -1,7 +1,6 @@
 """Recipes of `kind = "bilstm-crf"`. Each stage is kept in the run folder, so a run resumes."""
 
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
@@ -10,7 +9,7 @@ from typing import Literal
 import numpy as np
 import torch
 from pydantic import BaseModel, ConfigDict, Field
-from scipy.special import expit, logit
+from scipy.special import expit
 
 from metaphorist.bilstm_crf.features import Featuriser
 from metaphorist.bilstm_crf.model import BiLstmCrfSettings
@@ -21,7 +20,13 @@ from metaphorist.runtime.manifest import Manifest
 from metaphorist.text.segmenter import segment
 from metaphorist_training.bilstm_crf.export import write_card, write_network
 from metaphorist_training.bilstm_crf.network import Architecture, BiLstmCrfNetwork
-from metaphorist_training.bilstm_crf.task import Encoded, log_odds, make_task, transitions
+from metaphorist_training.bilstm_crf.task import (
+    Encoded,
+    emissions,
+    log_odds,
+    make_task,
+    transitions,
+)
 from metaphorist_training.bilstm_crf.word2vec import (
     VectorSettings,
     WordVectors,
@@ -100,6 +105,7 @@ class Materials:
             documents = read_documents(self._data / settings.text)
             sentences = chain(
                 (example.forms for example in self.training if settings.with_training_set),
+                (example.forms for example in _taught(self._recipe) if settings.with_training_set),
                 (sentence.forms for _, text in documents for sentence in segment(text)),
             )
             scratch, seed = self._run / "word2vec.txt", self._recipe.schedule.seed
@@ -112,8 +118,7 @@ def train(recipe: Recipe, *, data: Path, run: Path) -> None:
     gold = materials.encode("gold", materials.training)
     sources = [(gold, np.tile(gold.sentences(), recipe.gold_repeats))]
     if recipe.teacher_labels is not None:
-        taught = materials.encode("teacher", read_shards(recipe.teacher_labels))
-        taught = replace(taught, labels=expit(logit(taught.labels) / recipe.temperature))
+        taught = materials.encode("teacher", _taught(recipe))
         sources.append((taught, taught.sentences()))
     seed = recipe.schedule.seed
     network = materials.new_network(recipe.network, seed=seed)
@@ -135,17 +140,23 @@ def export(recipe: Recipe, *, data: Path, run: Path, output: Path) -> None:
     write_network(network, materials.words.words, output, sample=sample)
 
     slope, intercept, threshold, f1 = 1.0, 0.0, 0.5, None
+    direct = (1.0, 0.0)
     if held_out := materials.held_out():
         logits = log_odds(network, held_out)
         slope, intercept = fit_calibration(logits, held_out.labels)
         probabilities = expit(slope * logits + intercept)
         threshold = choose_threshold(probabilities, held_out.labels)
         f1 = f1_at(probabilities, held_out.labels, threshold)
+        if recipe.network.direct:
+            rated = ~np.isnan(held_out.directs)
+            logits = emissions(network, held_out, held_out.sentences(), output=1)
+            direct = fit_calibration(logits[rated], held_out.directs[rated])
     settings = BiLstmCrfSettings(
         reads_punctuation=recipe.network.reads_punctuation,
         transitions=transitions(network).tolist(),
         slope=slope,
         intercept=intercept,
+        direct=direct,
     )
     sources = [recipe.training_set, Path(recipe.word2vec.text).name]
     if recipe.teacher_labels is not None:
@@ -158,3 +169,13 @@ def export(recipe: Recipe, *, data: Path, run: Path, output: Path) -> None:
         recipe=recipe.model_dump(mode="json"),
         data=sources,
     ).write(output)
+
+
+def _taught(recipe: Recipe) -> Iterator[Example]:
+    for shard in read_shards(recipe.teacher_labels) if recipe.teacher_labels else ():
+        targets = np.split(
+            shard.targets(temperature=recipe.temperature), shard.lengths.cumsum()[:-1]
+        )
+        for forms, own in zip(shard.sentences(), targets, strict=True):
+            labels, _, directs = own.T.tolist()
+            yield Example(forms, labels, directs=directs)

@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from scipy.special import expit
+from torch.nn import functional
 from tqdm import tqdm
 
 from metaphorist.bilstm_crf import crf
@@ -18,46 +19,51 @@ from metaphorist.files import replacing
 from metaphorist.parsing.interface import Parser
 from metaphorist.runtime.batches import plan_batches
 from metaphorist_training.bilstm_crf.network import BiLstmCrfNetwork
-from metaphorist_training.datasets.examples import Example
+from metaphorist_training.datasets.examples import Example, targets_of
 from metaphorist_training.evaluation.calibration import choose_threshold, f1_at
 from metaphorist_training.loop import Task
 
 _SENTENCES_PER_PARSE = 2048
 _SCORING_BATCH_TOKENS = 4096
+_DIRECT_WEIGHT = 0.5
 
 
 @dataclass(frozen=True)
 class Encoded:
-    """Labelled sentences. `labels` has an item for each token that the model reads."""
+    """Labelled sentences. `labels` and `directs` have an item for each token that is read."""
 
     features: Features
     labels: NDArray[np.float32]
+    directs: NDArray[np.float32]  # NaN where there is no label
     starts: Ids
 
     @classmethod
     def of(cls, examples: Iterable[Example], featuriser: Featuriser, parser: Parser) -> "Encoded":
-        parts, labels = [], []
+        parts, targets = [], []
         stream = iter(tqdm(examples, desc="parsing", unit=" sentences", mininterval=2, delay=2))
         while chunk := list(islice(stream, _SENTENCES_PER_PARSE)):
             forms = [example.forms for example in chunk]
             parts.append(featuriser.encode(parser.parse(forms)))
-            flat = np.array([label or 0 for e in chunk for label in e.labels], np.float32)
-            labels.append(flat[parts[-1].is_read])
+            targets.append(targets_of(chunk)[parts[-1].is_read])
         features = Features(
             **{name: _join([getattr(p, name) for p in parts]) for name in Features.__slots__}
         )
-        return cls(features, np.concatenate(labels), features.lengths.cumsum() - features.lengths)
+        labels, _, directs = np.concatenate(targets).T.copy()
+        starts = features.lengths.cumsum() - features.lengths
+        return cls(features, np.nan_to_num(labels), directs, starts)
 
     def save(self, path: Path) -> None:
         arrays = {name: getattr(self.features, name) for name in Features.__slots__}
         with replacing(path) as file:
-            np.savez_compressed(file, labels=self.labels, starts=self.starts, **arrays)
+            np.savez_compressed(
+                file, labels=self.labels, directs=self.directs, starts=self.starts, **arrays
+            )
 
     @classmethod
     def load(cls, path: Path) -> "Encoded":
         with np.load(path) as saved:
             features = Features(**{name: saved[name] for name in Features.__slots__})
-            return cls(features, saved["labels"], saved["starts"])
+            return cls(features, saved["labels"], saved["directs"], saved["starts"])
 
     def sentences(self) -> Ids:
         """The numbers of the sentences that have a token to read."""
@@ -99,7 +105,18 @@ def make_task(
         source, sentences = batch
         positions, inputs = source.tensors(sentences, device)
         labels = torch.from_numpy(source.labels[positions]).to(device)
-        return network.loss(network(inputs), labels, inputs["lengths"]) / batch_tokens
+        outputs = network(inputs)
+        total = network.loss(outputs[..., 0], labels, inputs["lengths"])
+        if network.architecture.direct:  # it matters as far as the word is a metaphor
+            directs = torch.from_numpy(source.directs[positions]).to(device)
+            inside = torch.arange(len(labels), device=device)[:, None] < inputs["lengths"]
+            total = total + _DIRECT_WEIGHT * functional.binary_cross_entropy_with_logits(
+                outputs[..., 1],
+                directs.nan_to_num(),
+                labels * inside * ~directs.isnan(),
+                reduction="sum",
+            )
+        return total / batch_tokens
 
     def score() -> float:
         assert held_out is not None
@@ -116,14 +133,16 @@ def log_odds(network: BiLstmCrfNetwork, encoded: Encoded) -> crf.Floats:
     return crf.marginal_log_odds(scores, encoded.features.lengths, transitions(network))
 
 
-def emissions(network: BiLstmCrfNetwork, encoded: Encoded, sentences: Ids) -> crf.Floats:
+def emissions(
+    network: BiLstmCrfNetwork, encoded: Encoded, sentences: Ids, *, output: int = 0
+) -> crf.Floats:
     """A score for each read token, which is 0 outside the listed sentences."""
     scores = np.zeros(len(encoded.labels), np.float32)
     for batch in encoded.batches(sentences, budget=_SCORING_BATCH_TOKENS):
         positions, inputs = encoded.tensors(batch, network.transitions.device)
         inside = np.arange(len(positions))[:, None] < encoded.features.lengths[batch]
         with torch.no_grad():
-            scores[positions[inside]] = network(inputs).cpu().numpy()[inside]
+            scores[positions[inside]] = network(inputs)[..., output].cpu().numpy()[inside]
     return scores
 
 

@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from tqdm import tqdm
 
 from metaphorist.bilstm_crf.features import FIRST_WORD, UNKNOWN, parts_of
-from metaphorist.errors import InputError
+from metaphorist.errors import InputError, SetupError
 from metaphorist.files import replacing
 from metaphorist.text.forms import is_punctuation
 from metaphorist.tokens import TAGS
@@ -28,7 +28,7 @@ class VectorSettings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     text: str = "unlabelled"  # a folder, within the data folder unless absolute
-    with_training_set: bool = False  # learn from the training sentences too
+    with_training_set: bool = False  # learn from the training sentences too, the teachers' included
     dimensions: int = Field(default=200, gt=0)
     tag_dimensions: int = Field(default=20, gt=0)
     window: int = Field(default=8, gt=0)
@@ -85,7 +85,13 @@ def train_tags(sentences: Sequence[list[str]], settings: VectorSettings, *, seed
 
 
 def _model(settings: VectorSettings, dimensions: int, seed: int, *, min_count: int) -> Any:
-    from gensim.models import Word2Vec  # slow to import, and a resumed run has its vectors
+    try:
+        from gensim.models import Word2Vec  # slow to import, and a resumed run has its vectors
+    except ImportError as error:
+        raise SetupError(
+            "Training word vectors needs gensim, which is in the train extra on Python 3.13 "
+            "or older."
+        ) from error
 
     return Word2Vec(
         vector_size=dimensions,

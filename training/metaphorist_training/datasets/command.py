@@ -4,10 +4,17 @@ import argparse
 from pathlib import Path
 
 from metaphorist.errors import InputError
+from metaphorist_training.datasets.figurative_dev import FIGURATIVE_SETS, figurative_path
 from metaphorist_training.datasets.sets import read_set
 from metaphorist_training.datasets.sources import GITHUB, Catalogue, write_whole
 from metaphorist_training.datasets.unlabelled import text_files
+from metaphorist_training.datasets.vua import DIRECT_FILE
 
+_OPTIONAL_FILES = [
+    Path(DIRECT_FILE),
+    Path("figurative/found.txt"),
+    *(figurative_path(Path(), name) for name in FIGURATIVE_SETS),
+]
 _VUA_TERMS = """\
 VUA's terms conflict. The header of its archive allows non-commercial use only, under the licence
 of the British National Corpus. The shared task's copy says CC BY-SA 3.0. The stricter terms may
@@ -22,8 +29,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         dest="origin",
         default=GITHUB,
         metavar="FOLDER|URL",
-        help="copy from another data folder, with its unlabelled text, or download from a mirror "
-        f"of {GITHUB}",
+        help="copy from another data folder, with its text and optional files, or download from a "
+        f"mirror of {GITHUB}",
     )
 
 
@@ -43,11 +50,14 @@ def run(arguments: argparse.Namespace) -> int:
         if found != expected:
             raise InputError(f"{name} in {data} has {found:,} labelled tokens, not {expected:,}.")
         print(f"{name:<18}{found:>8,} labelled tokens")
-    if not is_url and (origin / "unlabelled").is_dir():
-        for path in text_files(origin / "unlabelled"):
-            if not (target := data / "unlabelled" / path.name).exists():
+    if isinstance(origin, Path):
+        texts = text_files(origin / "unlabelled") if (origin / "unlabelled").is_dir() else []
+        for path in (*texts, *(origin / name for name in _OPTIONAL_FILES)):
+            if path.exists() and not (target := data / path.relative_to(origin)).exists():
                 write_whole(target, path.read_bytes())
     print(f"\nThe labelled sets in {data} are complete.")
+    if absent := [str(name) for name in _OPTIONAL_FILES if not (data / name).exists()]:
+        print(f"Optional, and not downloadable (see docs/data.md): {', '.join(absent)}.")
     if not (data / "unlabelled").is_dir():
         print(f"For word2vec and distillation, put plain English text in {data / 'unlabelled'}.")
     return 0

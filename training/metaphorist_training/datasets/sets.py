@@ -6,6 +6,11 @@ from pathlib import Path
 
 from metaphorist.errors import InputError
 from metaphorist_training.datasets.examples import Example
+from metaphorist_training.datasets.figurative_dev import (
+    FIGURATIVE_SETS,
+    figurative_path,
+    read_figurative,
+)
 from metaphorist_training.datasets.gao import read_gao, read_gao_verbs
 from metaphorist_training.datasets.reddit import read_reddit
 from metaphorist_training.datasets.verbs import read_moh_x, read_trofi
@@ -32,8 +37,19 @@ _READERS: dict[str, Callable[[Path], list[Example]]] = {
     "moh-x": read_moh_x,
     "trofi": read_trofi,
     "reddit": read_reddit,
+    **{name: partial(read_figurative, name=name) for name in FIGURATIVE_SETS},
 }
 SET_NAMES = tuple(_READERS)
+
+
+def optional_sets(data: Path) -> list[str]:
+    """The sets that `metaphorist data` cannot download, and that this folder has."""
+    return [name for name in FIGURATIVE_SETS if figurative_path(data, name).exists()]
+
+
+def scored_sets(data: Path) -> list[str]:
+    """Between them, these have every sentence that no model may learn from."""
+    return ["vua-held-out", "vua-test", "moh-x", "trofi", "reddit", *optional_sets(data)]
 
 
 def read_set(name: str, data: Path) -> list[Example]:

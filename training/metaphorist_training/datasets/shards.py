@@ -1,10 +1,11 @@
-"""Text that a teacher model has labelled, in compact files of a few thousand sentences each."""
+"""Text that teachers have labelled, in compact files of a few thousand sentences each."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, fields
-from functools import cached_property
+from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,98 +13,72 @@ from scipy.special import expit
 
 from metaphorist.errors import InputError
 from metaphorist.files import replacing
-from metaphorist.tokens import Parse
-from metaphorist_training.datasets.examples import Example
+from metaphorist.tokens import Floats, edges_of
+
+STATE_STEPS = 24  # per standard deviation, in an int8
 
 _LOGIT_STEPS = 8  # per unit, in an int8
-_NOVELTY_STEPS = 255
+_PLAINLY_LITERAL = -4  # below this logit, novelty and directness mean nothing and are not kept
 
 
 @dataclass(frozen=True)
 class Shard:
-    """But for `vocabulary` and `lengths`, each array has an item per token."""
-
-    vocabulary: NDArray[np.uint8]  # the forms and the tags, as lines of UTF-8
-    lengths: NDArray[np.int32]  # of the sentences
-    forms: NDArray[np.int32]
-    tags: NDArray[np.int32]
-    subjects: NDArray[np.int16]  # the distance from the verb, or 0
-    objects: NDArray[np.int16]
-    logits: NDArray[np.int8]
-    novelties: NDArray[np.uint8]
+    vocabulary: NDArray[np.uint8]  # the forms, as lines of UTF-8
+    lengths: NDArray[np.int32]  # (sentences,)
+    forms: NDArray[np.int32]  # (tokens,)
+    logits: NDArray[np.int8]  # (3, tokens): metaphor, novelty, direct
+    states: NDArray[np.int8] | None = None  # (tokens, components) of a teacher's layer
 
     @classmethod
     def pack(
-        cls,
-        sentences: Sequence[list[str]],
-        parses: Sequence[Parse],
-        *,
-        logits: NDArray[np.float32],
-        novelties: NDArray[np.float32],
+        cls, sentences: Sequence[list[str]], logits: Floats, states: Floats | None = None
     ) -> "Shard":
+        """`logits` is (tokens, 3). `states` should have about unit variance."""
         numbers: dict[str, int] = {}
-        tags = [numbers.setdefault(tag, len(numbers)) for parse in parses for tag in parse.pos]
         ids = [numbers.setdefault(form, len(numbers)) for forms in sentences for form in forms]
+        steps = _round(logits.T * _LOGIT_STEPS)
+        steps[1:] *= steps[0] >= _PLAINLY_LITERAL * _LOGIT_STEPS
         return cls(
             vocabulary=np.frombuffer("\n".join(numbers).encode(), np.uint8),
             lengths=np.array([len(forms) for forms in sentences], np.int32),
             forms=np.array(ids, np.int32),
-            tags=np.array(tags, np.int32),
-            subjects=_distances([parse.subjects for parse in parses]),
-            objects=_distances([parse.objects for parse in parses]),
-            logits=np.rint(logits * _LOGIT_STEPS).clip(-127, 127).astype(np.int8),
-            novelties=np.rint(novelties * _NOVELTY_STEPS).astype(np.uint8),
+            logits=steps,
+            states=None if states is None else _round(states * STATE_STEPS),
         )
 
     def save(self, path: Path) -> None:
-        arrays: dict[str, Any] = {field.name: getattr(self, field.name) for field in fields(self)}
+        arrays: dict[str, Any] = {k: v for k, v in vars(self).items() if v is not None}
         with replacing(path) as file:
             np.savez_compressed(file, **arrays)
 
-    def example(self, number: int, *, temperature: float = 1) -> Example:
-        """A higher `temperature` softens the labels. `targets` is the parse, without lemmas."""
-        start = int(self._starts[number])
-        own = slice(start, start + int(self.lengths[number]))
-        forms, tags = (
-            [self._words[i] for i in ids[own].tolist()] for ids in (self.forms, self.tags)
-        )
-        subjects, objects = (
-            [i + distance if distance else None for i, distance in enumerate(column[own].tolist())]
-            for column in (self.subjects, self.objects)
-        )
-        return Example(
-            tokens=forms,
-            labels=expit(self.logits[own] / (_LOGIT_STEPS * temperature)).tolist(),
-            novelties=(self.novelties[own] / _NOVELTY_STEPS).tolist(),
-            targets=Parse(tags, forms, subjects, objects),
-        )
+    def sentences(self) -> list[list[str]]:
+        words = np.array(self.vocabulary.tobytes().decode().split("\n"), object)
+        forms = words[self.forms].tolist()
+        return [forms[a:b] for a, b in pairwise(edges_of(self.lengths.tolist()).tolist())]
 
-    @cached_property
-    def _words(self) -> list[str]:
-        return self.vocabulary.tobytes().decode().split("\n")
-
-    @cached_property
-    def _starts(self) -> NDArray[np.int64]:
-        return np.concatenate(([0], self.lengths.cumsum()))
+    def targets(self, *, temperature: float = 1) -> Floats:
+        """(tokens, 3) probabilities, or NaN. A higher `temperature` softens all but novelty."""
+        logits = self.logits.T.astype(np.float32, order="C") / _LOGIT_STEPS
+        logits[logits[:, 0] < _PLAINLY_LITERAL, 1:] = np.nan
+        return np.asarray(expit(logits / np.array((temperature, 1, temperature), np.float32)))
 
 
-def load_shards(folder: Path) -> list[Shard]:
+def read_shards(folder: Path) -> Iterator[Shard]:
     """Every shard in a folder and below it."""
     paths = sorted(folder.rglob("*.npz"))
     if not paths:
         raise InputError(f"{folder} holds no teacher labels. Make them with `metaphorist label`.")
-    shards = []
     for path in paths:
-        with np.load(path) as arrays:
-            shards.append(Shard(**arrays))
-    return shards
+        try:
+            with np.load(path) as arrays:
+                shard = Shard(**arrays)
+        except (OSError, ValueError, TypeError, EOFError, BadZipFile) as error:
+            raise InputError(
+                f"{path} is damaged, or from an earlier release. "
+                "Delete it, and run `metaphorist label` again."
+            ) from error
+        yield shard
 
 
-def read_shards(folder: Path) -> Iterator[Example]:
-    for shard in load_shards(folder):
-        yield from map(shard.example, range(len(shard.lengths)))
-
-
-def _distances(columns: list[list[int | None]]) -> NDArray[np.int16]:
-    distances = [0 if to is None else to - i for column in columns for i, to in enumerate(column)]
-    return np.array(distances, np.int16)
+def _round(values: NDArray[Any]) -> NDArray[np.int8]:
+    return np.asarray(np.rint(values).clip(-127, 127), np.int8)

@@ -1,5 +1,6 @@
 """The VU Amsterdam Metaphor Corpus (Steen et al. 2010), as split by Leong et al. 2018."""
 
+from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal
@@ -46,6 +47,7 @@ _DAMAGED_BYTES = {
     "ed84": "×",
 }
 _MARK = "M_"
+DIRECT_FILE = "vua/direct.tsv"  # optional
 
 
 def read_vua(data: Path, split: Split) -> list[Example]:
@@ -53,7 +55,9 @@ def read_vua(data: Path, split: Split) -> list[Example]:
     splits = {"train": _read_sentences(data, "train"), "test": _read_sentences(data, "test")}
     documents = sorted({example.document for part in splits.values() for example in part})
     rated = add_novelties(splits[split], documents, data / "novelty" / "vuamc_novelty.csv")
-    return [example for example in rated if example.tokens]
+    examples = [example for example in rated if example.tokens]
+    path = data / DIRECT_FILE
+    return _add_directs(examples, path) if path.exists() else examples
 
 
 def read_gold_tokens(data: Path, track: Literal["all_pos", "verb"]) -> list[Example]:
@@ -74,6 +78,22 @@ def read_gold_tokens(data: Path, track: Literal["all_pos", "verb"]) -> list[Exam
 
 def is_annotated(example: Example) -> bool:
     return example.document != _PARTLY_ANNOTATED or example.sentence_id in _ANNOTATED
+
+
+def _add_directs(examples: list[Example], path: Path) -> list[Example]:
+    """The file lists the direct metaphors, by position from 0. The others are indirect."""
+    listed = defaultdict(set)
+    columns = ("txt_id", "sentence_id", "token")
+    for key, token in read_table(path, columns, lambda *cells: (cells[:2], int(cells[2]))):
+        listed[key].add(token)
+
+    def directs(example: Example) -> list[float | None]:
+        own = listed[example.document, example.sentence_id]
+        if not own <= set(range(len(example.tokens))):
+            raise damaged(path, f"{example.document} {example.sentence_id} has no such token")
+        return [float(i in own) if is_one else None for i, is_one in enumerate(example.labels)]
+
+    return [replace(example, directs=directs(example)) for example in examples]
 
 
 def _read_sentences(data: Path, split: Split) -> list[Example]:

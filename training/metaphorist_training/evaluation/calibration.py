@@ -1,5 +1,7 @@
 """Making probabilities mean what they say, and choosing a threshold, on held-out labels."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import minimize
@@ -10,20 +12,26 @@ _SMOOTHING = 0.05  # the width of the bell that F1 is averaged under
 
 
 def fit_calibration(logits: ArrayLike, labels: ArrayLike) -> tuple[float, float]:
-    """Platt scaling: `(scale, shift)` such that `sigmoid(scale * logit + shift)` fits best.
+    """Platt scaling: `(scale, shift)` such that `sigmoid(scale * logit + shift)` fits best."""
+    scale, shift = fit_join([logits], labels)
+    return scale, shift
 
-    A weak prior on (1, 0) keeps the answer sane for a handful of labels.
+
+def fit_join(logits: Sequence[ArrayLike], labels: ArrayLike) -> list[float]:
+    """A scale for each of several heads' logits, then the shift of their sum.
+
+    A weak prior on their plain mean keeps the answer sane for a handful of labels.
     """
-    x, y = np.asarray(logits, np.float64), np.asarray(labels, np.float64)
+    y = np.asarray(labels, np.float64)
+    x = np.array([*logits, np.ones_like(y)], np.float64)
+    prior = np.array([1 / len(logits)] * len(logits) + [0])
 
     def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
-        z = parameters[0] * x + parameters[1]
-        error, drift = expit(z) - y, parameters - (1, 0)
+        z, drift = parameters @ x, parameters - prior
         value = (np.logaddexp(0, z) - y * z).sum() + drift @ drift
-        return value, np.array([error @ x, error.sum()]) + 2 * drift
+        return value, x @ (expit(z) - y) + 2 * drift
 
-    scale, shift = minimize(loss, [1.0, 0.0], jac=True).x
-    return round(float(scale), 4), round(float(shift), 4)
+    return [round(float(value), 4) for value in minimize(loss, prior, jac=True).x]
 
 
 def f1_at(probabilities: ArrayLike, labels: ArrayLike, threshold: float) -> float:

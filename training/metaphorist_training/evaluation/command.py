@@ -13,7 +13,7 @@ from metaphorist.detector import Detector
 from metaphorist.errors import InputError
 from metaphorist.parsing.loader import load_parser
 from metaphorist_training.datasets.examples import Example
-from metaphorist_training.datasets.sets import SET_NAMES, read_set
+from metaphorist_training.datasets.sets import SET_NAMES, optional_sets, read_set
 from metaphorist_training.datasets.unlabelled import read_documents
 from metaphorist_training.evaluation import raw_text, scorecard, scorers
 from metaphorist_training.evaluation.metrics import Tokens
@@ -41,7 +41,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         choices=sets,
         metavar="NAME",
-        help=f"repeatable; one of {', '.join(sets)} (default: {_DEFAULT_SETS[None]})",
+        help=f"repeatable; one of {', '.join(sets)} (default: {_DEFAULT_SETS[None]}, and "
+        "the figurative-dev sets where the data folder has them)",
     )
     add("--url", help="score through the service there; its key is read from METAPHORIST_API_KEY")
     add("--parser", help="embedded (the default), stanza or a folder")
@@ -57,7 +58,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    names = list(dict.fromkeys(arguments.set or _DEFAULT_SETS[arguments.protocol].split()))
+    usual = _DEFAULT_SETS[arguments.protocol].split()
+    usual += [] if arguments.protocol else optional_sets(arguments.data)
+    names = list(dict.fromkeys(arguments.set or usual))
     _check(arguments, names)
     report: Scorecard = {"sets": {}}
     if model_sets := [name for name in names if name != "parser"]:
@@ -134,6 +137,7 @@ class _Examiner:
             found |= scorecard.calibration(tokens)
         if name in _WHOLE_DOCUMENTS and not self._protocol:
             found["breakdowns"] |= scorecard.hard_cases(tokens, self._threshold, majority)
+            found["breakdowns"] |= scorecard.kind(tokens, self._threshold)
             found["density"] = scorecard.density(tokens, self._threshold)
             if scorecard.has_novelties(tokens):
                 frequencies = self._word_frequencies(training)

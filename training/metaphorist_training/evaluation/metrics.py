@@ -43,7 +43,7 @@ class Bin(TypedDict):
 
 @dataclass(frozen=True)
 class Tokens:
-    """The labelled tokens of a set, as columns. An unknown novelty is NaN."""
+    """The labelled tokens of a set, as columns. An unknown novelty or kind is NaN."""
 
     gold: Flags
     probability: Floats
@@ -56,6 +56,8 @@ class Tokens:
     clauses: Strings  # of a target verb's sentence, counted by its target verbs
     gold_novelty: Floats
     novelty: Floats
+    gold_direct: Floats
+    direct: Floats
 
     @classmethod
     def of(cls, examples: Sequence[Example], scores: Sequence[Scores]) -> "Tokens":
@@ -147,6 +149,7 @@ def _row(example: Example, scores: Scores, index: int) -> tuple[Any, ...]:
         verbs = targets.pos.count("VERB")
         arguments, clauses = _ARGUMENTS[has], f"{verbs}" if verbs < _MAX_CLAUSES else "5+"
     rating = example.novelties[index] if example.novelties else None
+    is_direct = example.directs[index] if example.directs else None
     return (
         (example.labels[index] or 0) >= 0.5,
         scores.probabilities[index],
@@ -159,4 +162,6 @@ def _row(example: Example, scores: Scores, index: int) -> tuple[Any, ...]:
         clauses,
         np.nan if rating is None else rating,
         scores.novelties[index] if scores.novelties else np.nan,
+        np.nan if is_direct is None else is_direct,
+        float(scores.directs[index]) if scores.directs else np.nan,
     )

@@ -115,6 +115,18 @@ def novelty(tokens: Tokens, threshold: float, frequencies: Mapping[str, int]) ->
     }
 
 
+def kind(tokens: Tokens, threshold: float) -> Scorecard:
+    """The `direct` kind as a class, among gold metaphors. Empty if either side has no kinds."""
+    if np.isnan(tokens.gold_direct + tokens.direct).all():
+        return {}
+    metaphors = tokens.where(~np.isnan(tokens.gold_direct))
+    parts = {
+        "direct": metaphors,
+        "direct, if found": metaphors.where(metaphors.probability >= threshold),
+    }
+    return {"kind": {key: count(p.gold_direct == 1, p.direct == 1) for key, p in parts.items()}}
+
+
 def hard_cases(tokens: Tokens, threshold: float, majority: Mapping[str, bool]) -> Scorecard:
     """Breakdowns by novelty, where only recall means anything, and by the training vocabulary."""
     rated = tokens.where(~np.isnan(tokens.gold_novelty))

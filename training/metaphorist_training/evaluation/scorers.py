@@ -55,7 +55,7 @@ def service_client(url: str, *, api_key: str | None = None) -> Detect:
 
 
 def score_tokens(detect: Detect, examples: Sequence[Example]) -> list[Scores]:
-    """Send ready-made tokens. A threshold of 0 makes every content word show its novelty."""
+    """Send ready-made tokens. A threshold of 0 makes every word show its novelty and kind."""
     return [
         _scores(sentence)
         for part in _parts([example.tokens for example in examples])
@@ -99,6 +99,7 @@ def _scores(sentence: SentenceReply) -> Scores:
     return Scores(
         [token["probability"] for token in sentence["tokens"]],
         [math.nan if t["novelty"] is None else t["novelty"] for t in sentence["tokens"]],
+        [math.nan if t["kind"] is None else t["kind"] == "direct" for t in sentence["tokens"]],
     )
 
 

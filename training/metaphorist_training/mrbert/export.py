@@ -1,8 +1,7 @@
 """From a trained MrBERT network to a checked and calibrated model folder."""
 
-from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import numpy as np
 
@@ -10,33 +9,22 @@ from metaphorist.errors import ModelError
 from metaphorist.mrbert.model import GRAPH_FILES, Calibration, Logits, MrBert
 from metaphorist.runtime.manifest import Manifest
 from metaphorist.runtime.model import Usage
-from metaphorist.tokens import Batch, Floats, Parse
-from metaphorist_training.datasets.examples import Example
-from metaphorist_training.evaluation.calibration import choose_threshold, f1_at, fit_calibration
+from metaphorist.tokens import TAG_IDS, Batch
+from metaphorist_training.evaluation.calibration import (
+    choose_threshold,
+    f1_at,
+    fit_calibration,
+    fit_join,
+)
 from metaphorist_training.mrbert.graph import MrBertGraph
-from metaphorist_training.mrbert.network import MrBertNetwork
+from metaphorist_training.mrbert.network import OUTPUTS, MrBertNetwork
 from metaphorist_training.mrbert.quantisation import int8_weights
+from metaphorist_training.mrbert.samples import Sample
 from metaphorist_training.mrbert.weights import float_weights, save_network
 
 Precision = Literal["int8", "float32"]
 
 _MAX_MEAN_DIFFERENCE: dict[Precision, float] = {"int8": 0.03, "float32": 1e-4}  # in probability
-
-
-class Sample(NamedTuple):
-    """Labelled sentences with their parses."""
-
-    examples: Sequence[Example]
-    parses: Sequence[Parse]
-
-    @property
-    def batch(self) -> Batch:
-        return Batch.of([example.forms for example in self.examples], self.parses)
-
-    @property
-    def labels(self) -> Floats:
-        """One per token, NaN where there is none."""
-        return np.array([label for e in self.examples for label in e.labels], np.float32)
 
 
 def export_mrbert(
@@ -45,7 +33,7 @@ def export_mrbert(
     manifest: Manifest,
     *,
     held_out: Sample,
-    ranges: Sample | None,
+    ranges: Batch | None,
     calibrate: bool,
 ) -> None:
     """Write int8 if there are sentences to take its `ranges` from, and otherwise float32.
@@ -53,7 +41,7 @@ def export_mrbert(
     The calibration and the threshold are fitted on what the graph itself returns.
     """
     precision: Precision = "float32" if ranges is None else "int8"
-    weights = float_weights(network) if ranges is None else int8_weights(network, ranges.batch)
+    weights = float_weights(network) if ranges is None else int8_weights(network, ranges)
     settings = save_network(network, weights, folder)
     MrBertGraph(network, weights, precision).save(folder / GRAPH_FILES["cpu"])
     MrBertGraph(network, weights, "float16").save(folder / GRAPH_FILES["cuda"])
@@ -62,9 +50,10 @@ def export_mrbert(
     logits = model.logits(held_out.batch, Usage())
     labels = held_out.labels
     known = ~np.isnan(labels)
-    calibration = _fit_heads(logits, labels, held_out.parses) if calibrate else Calibration()
-    served = logits.probabilities(calibration)
-    original = network.logits(held_out.batch).probabilities(calibration)
+    calibration = _fit_heads(logits, held_out) if calibrate else Calibration()
+    is_word = held_out.batch.tags != TAG_IDS["PUNCT"]
+    served = logits.probabilities(calibration) * is_word
+    original = network.logits(held_out.batch).probabilities(calibration) * is_word
     difference = float(np.abs(served - original).mean())
     if not difference <= _MAX_MEAN_DIFFERENCE[precision]:
         raise ModelError(
@@ -81,12 +70,20 @@ def export_mrbert(
     )
 
 
-def _fit_heads(logits: Logits, labels: Floats, parses: Sequence[Parse]) -> Calibration:
-    """Each head is calibrated on the words that it answers for."""
-    is_word = np.array([tag != "PUNCT" for parse in parses for tag in parse.pos])
+def _fit_heads(logits: Logits, held_out: Sample) -> Calibration:
+    """Each output is calibrated on the words that it answers for. On verbs, both heads answer."""
+    is_word, labels = held_out.batch.tags != TAG_IDS["PUNCT"], held_out.labels
     known = is_word & ~np.isnan(labels)
     others, verbs = known & np.isnan(logits.relation), known & ~np.isnan(logits.relation)
+    relation, token, shift = fit_join([logits.relation[verbs], logits.token[verbs]], labels[verbs])
+    kinds = {}
+    if logits.columns.shape[1] > (column := OUTPUTS.index("direct")):
+        directs = held_out.targets[:, column]
+        rated = is_word & ~np.isnan(directs)
+        kinds["direct"] = fit_calibration(logits.columns[rated, column], directs[rated])
     return Calibration(
         token=fit_calibration(logits.token[others], labels[others]),
-        relation=fit_calibration(logits.relation[verbs], labels[verbs]),
+        relation=(relation, shift),
+        token_on_verbs=token,
+        others=kinds,
     )

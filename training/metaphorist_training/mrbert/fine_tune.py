@@ -18,7 +18,8 @@ from metaphorist_training.evaluation.calibration import f1_at
 from metaphorist_training.loop import Schedule
 from metaphorist_training.mrbert import recipe as mrbert
 from metaphorist_training.mrbert.export import export_mrbert
-from metaphorist_training.mrbert.lessons import LessonOptions
+from metaphorist_training.mrbert.lessons import LessonOptions, Source
+from metaphorist_training.mrbert.samples import Sample
 from metaphorist_training.mrbert.weights import load_network
 
 _MIN_DOCUMENTS = 8  # with fewer, runs of sentences stand in for documents
@@ -46,7 +47,7 @@ def train(recipe: Recipe, *, data: Path, run: Path) -> None:
     if network.options.novelty:
         # The user has no ratings, so the model's own keep its novelty head where it is.
         learnt = _with_novelties(learnt, Detector.load(start, parser=recipe.parser))
-    gold = mrbert.parse_sample(learnt, recipe.parser)
+    gold = [Source(*Sample.of(learnt, recipe.parser), recipe.lessons.gold_repeats)]
     mrbert.fit_network(network, gold, lessons=recipe.lessons, schedule=recipe.schedule, run=run)
     mrbert.save_trained(network, run)
 
@@ -60,7 +61,7 @@ def export(recipe: Recipe, *, data: Path, run: Path, output: Path) -> None:
         load_network(run / mrbert.TRAINED_FOLDER),
         output,
         Manifest(kind="mrbert", recipe=recipe.model_dump(mode="json"), data=sources),
-        held_out=mrbert.parse_sample(held_out, recipe.parser),
+        held_out=Sample.of(held_out, recipe.parser),
         ranges=None,
         calibrate=True,
     )

@@ -1,11 +1,11 @@
-"""MrBERT's ONNX graphs, node for node what `network.py` computes.
+"""MrBERT's ONNX graphs. They compute what `network.py` does, less the states that no head reads.
 
 States are two-dimensional, which also keeps ONNX Runtime from fusing Add and LayerNormalization
 into SkipLayerNormalization: on a CPU the pair is about eight times faster than the fused node.
-No node reads a shape, so on CUDA none is left on the CPU.
+In the float16 graph no node reads a shape, so on CUDA none is left on the CPU.
 """
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -17,6 +17,14 @@ from metaphorist_training.onnx_graph import Arrays, Graph
 Arithmetic = Literal["int8", "float32", "float16"]
 
 
+class _Layout(NamedTuple):
+    """How attention reads the list of states."""
+
+    grids: list[str]  # of queries, keys and values
+    bias: str
+    cells: str  # the way back from a grid
+
+
 class MrBertGraph(Graph):
     """`arithmetic` is the encoder's. Either float type also works on int8 weights."""
 
@@ -25,9 +33,13 @@ class MrBertGraph(Graph):
         self._shape = network.encoder.shape
         self._is_int8 = arithmetic == "int8"
         self._float = np.float16 if arithmetic == "float16" else np.float32
+        # On a CPU, plain products over gathered heads take a third less time than the fused
+        # attention node, which transposes. On CUDA, that node is the quick one.
+        self._is_fused = arithmetic == "float16"
         pieces = self.input("pieces", np.int64, ["pieces"])
         states = self.cast(self._encode(pieces), np.float32)
-        tokens = self.op("Gather", states, self.input("tokens", np.int64, ["tokens"]))
+        self._places = self.input("read_places", np.int64, ["states"])
+        tokens = self._read(states, self.input("tokens", np.int64, ["tokens"]))
         head = self.weight("token_head.weight"), self.weight("token_head.bias")
         self.output("token_outputs", self.op("Gemm", tokens, *head, transB=1))
         self.output("relation_logits", self._relate(self._components(pieces, states), network))
@@ -42,7 +54,12 @@ class MrBertGraph(Graph):
             if number == first_marked or layout is None:
                 states, layout = self._add_markers(states), self._layout("marked_")
             name = f"encoder.layers.{number}"
-            mixed = self._attend(self._linear(f"{name}.query_key_value", states), *layout)
+            projected = self._linear(f"{name}.query_key_value", states)
+            if number == self._shape.layers - 1:
+                read = self.input("read", np.int64, ["read"])
+                states = self.op("Gather", states, read)
+                layout = layout._replace(cells=self.op("Gather", layout.cells, read))
+            mixed = self._attend(projected, layout)
             update = self._linear(f"{name}.attention_output", mixed)
             states = self._norm(f"{name}.attention_norm", states, update)
             update = self._linear(
@@ -50,6 +67,9 @@ class MrBertGraph(Graph):
             )
             states = self._norm(f"{name}.output_norm", states, update)
         return states
+
+    def _read(self, states: str, indices: str) -> str:
+        return self.op("Gather", states, self.op("Gather", self._places, indices))
 
     def _embed(self, pieces: str) -> str:
         vectors = self.op("Gather", self.weight("encoder.pieces.weight"), pieces)
@@ -64,26 +84,48 @@ class MrBertGraph(Graph):
         markers = self.op("Gather", self._parameter("encoder.markers.weight"), kinds)
         return self.op("Concat", states, self.op("Add", anchors, markers), axis=0)
 
-    def _layout(self, prefix: str) -> tuple[list[str], str, str]:
-        """The grids of queries, keys and values; the attention bias; the way back from a grid."""
+    def _layout(self, prefix: str) -> _Layout:
         grid = self.input(f"{prefix}grid", np.int64, ["rows", f"{prefix}width"])
         groups = self.input(f"{prefix}groups", np.int64, ["rows", f"{prefix}width"])
         cells = self.input(f"{prefix}cells", np.int64, [f"{prefix}states"])
-        first = self.op("Mul", grid, self.constant(3))
-        grids = [first, *(self.op("Add", first, self.constant(part)) for part in (1, 2))]
         keys = self.op("Unsqueeze", groups, self.constant([1, 2]))
-        queries = self.op("Unsqueeze", groups, self.constant([1, 3]))
-        is_sentence = self.op("Equal", keys, self.constant(0))
-        visible = self.op("Or", is_sentence, self.op("Equal", keys, queries))
+        visible = self.op("Equal", keys, self.constant(0))
+        if prefix or self._is_fused:  # otherwise every query sees the same keys
+            queries = self.op("Unsqueeze", groups, self.constant([1, 3]))
+            visible = self.op("Or", visible, self.op("Equal", keys, queries))
         hidden = self.cast(self.op("Not", visible), self._float)
-        return grids, self.op("Mul", hidden, self.constant(MASKED, self._float)), cells
+        bias = self.op("Mul", hidden, self.constant(MASKED, self._float))
+        if self._is_fused:
+            first = self.op("Mul", grid, self.constant(3))
+            return _Layout([self.op("Add", first, self.constant(n)) for n in range(3)], bias, cells)
 
-    def _attend(self, projected: str, grids: list[str], bias: str, cells: str) -> str:
-        flat = self.constant([-1, self._shape.width])
-        thirds = self.op("Reshape", projected, flat)  # (3 * states, width)
-        parts = [self.op("Gather", thirds, grid) for grid in grids]
-        mixed = self.op("ms.MultiHeadAttention", *parts, "", "", bias, num_heads=self._shape.heads)
-        return self.op("Gather", self.op("Reshape", mixed, flat), cells)
+        # Grids are (rows, heads, columns) and cells (states, heads), both of single heads' vectors.
+        heads = self._shape.heads
+        first = self.op("Unsqueeze", grid, self.constant([1]))
+        first = self.op("Mul", first, self.constant(3 * heads))
+        offsets = np.arange(3 * heads).reshape(3, heads, 1)
+        columns = self.op("Shape", grid, start=1)
+        cells = self.op("Unsqueeze", cells, self.constant([1]))
+        row_starts = self.op("Sub", cells, self.op("Mod", cells, columns))
+        cells = self.op("Add", cells, self.op("Mul", row_starts, self.constant(heads - 1)))
+        cells = self.op("Add", cells, self.op("Mul", columns, self.constant(np.arange(heads))))
+        return _Layout([self.op("Add", first, self.constant(own)) for own in offsets], bias, cells)
+
+    def _attend(self, projected: str, layout: _Layout) -> str:
+        width, heads = self._shape.width, self._shape.heads
+        flat = self.constant([-1, width if self._is_fused else width // heads])
+        vectors = self.op("Reshape", projected, flat)
+        queries, keys, values = (self.op("Gather", vectors, grid) for grid in layout.grids)
+        if self._is_fused:
+            inputs = queries, keys, values, "", "", layout.bias
+            mixed = self.op("ms.MultiHeadAttention", *inputs, num_heads=heads)
+        else:
+            scale = (width // heads) ** -0.5
+            scores = self.op("ms.FusedMatMul", queries, keys, transB=1, alpha=scale)
+            shares = self.op("Softmax", self.op("Add", scores, layout.bias))
+            mixed = self.op("MatMul", shares, values)
+        mixed = self.op("Gather", self.op("Reshape", mixed, flat), layout.cells)
+        return self.op("Reshape", mixed, self.constant([-1, width]))
 
     def _activate(self, value: str) -> str:
         if self._shape.activation == "gelu":
@@ -121,7 +163,7 @@ class MrBertGraph(Graph):
             "Split", 2, spans, self.constant([SPANS_PER_VERB - 1, 1]), axis=1
         )
         basic = self._embed(self.op("Gather", pieces, own))
-        members = self.op("Concat", self.op("Gather", states, in_context), basic, axis=1)
+        members = self.op("Concat", self._read(states, in_context), basic, axis=1)
         weights = self.input("span_weights", np.float32, dimensions)
         means = self.op("MatMul", self.op("Unsqueeze", weights, self.constant([2])), members)
         return self.op("Squeeze", means, self.constant([2]))

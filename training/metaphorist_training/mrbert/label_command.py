@@ -2,83 +2,112 @@
 
 import argparse
 import random
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 
-import numpy as np
 from tqdm import tqdm
 
+from metaphorist.errors import InputError
 from metaphorist.parsing.loader import load_parser
-from metaphorist.runtime.model import sigmoid
-from metaphorist.text.segmenter import segment
-from metaphorist.tokens import Batch, Floats, Parse
-from metaphorist_training.datasets.sets import read_set
-from metaphorist_training.datasets.shards import Shard
+from metaphorist.text.segmenter import from_tokens, segment
+from metaphorist_training.datasets.marked import read_marked
+from metaphorist_training.datasets.sets import SET_NAMES, read_set, scored_sets
 from metaphorist_training.datasets.unlabelled import read_documents
 from metaphorist_training.loop import Computed, mixed_precision, prefetch, training_device
-from metaphorist_training.mrbert.network import MrBertNetwork
+from metaphorist_training.mrbert.blend import Blend
 from metaphorist_training.mrbert.rewriting import Rewriter
-from metaphorist_training.mrbert.weights import load_network
 
 _SHARD_CHARACTERS = 1_000_000
-_TEST_SETS = ["vua-held-out", "vua-test", "moh-x", "trofi", "reddit"]
+_TYPICAL_SENTENCES = 2000  # that fix the states' principal components
+
+_Passage = str | list[str]  # a paragraph, or a sentence's forms
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("teachers", nargs="+", type=Path, metavar="TEACHER", help="a run's `trained` folder")
-    add("--text", type=Path, required=True, help="a folder of .txt or .txt.xz files")
+    add(
+        "teachers",
+        nargs="+",
+        metavar="TEACHER[,TEACHER...]",
+        help="a teacher's folder, or a family of several that take turns; families are averaged",
+    )
+    add("--weights", nargs="+", type=float, metavar="W", help="of each family (default: equal)")
+    add("--text", type=Path, help="a folder of .txt or .txt.xz files")
+    add("--sets", nargs="+", default=[], metavar="SET", help="sets, `written` or marked files")
     add("--output", type=Path, required=True, help="shards that are there already are kept")
     add("--data", type=Path, default=Path("data"), help="the labelled sets (default: data)")
-    add("--leave-out", nargs="*", default=_TEST_SETS, metavar="SET", help="sentences to skip")
+    add("--leave-out", nargs="*", metavar="SET", help="to skip (default: every set that is scored)")
     add("--rewrite", metavar="ENCODER", help="label a copy that this masked model has reworded")
+    add("--copies", type=int, default=1, metavar="N", help="of the reworded text (default: 1)")
     add("--seed", type=int, default=1, help="of the rewording")
-    add("--parser", default="embedded")
-    add("--workers", type=int, default=0, help="processes that split and parse ahead")
+    add("--states", type=int, default=0, metavar="N", help="keep N components of a hidden layer")
+    add("--state-layer", type=int, metavar="L", help="default: three quarters of the way up")
+    add("--parser", default="embedded", help="finds the content words to reword")
+    add("--workers", type=int, default=0, help="processes that split text ahead")
 
 
 def run(arguments: argparse.Namespace) -> int:
-    device = training_device()
-    parser = load_parser(arguments.parser)
-    examples = (e for name in arguments.leave_out for e in read_set(name, arguments.data))
-    left_out = {_fingerprint(example.forms) for example in examples}
-    texts = _shuffled_texts(arguments.text)
+    if not arguments.text and not arguments.sets:
+        raise InputError("There is nothing to label. Give --text or --sets.")
+    if arguments.copies < 1 or (arguments.copies > 1 and not arguments.rewrite):
+        raise InputError("--copies must be 1, or more together with --rewrite.")
+    data, device = arguments.data, training_device()
+    skipped = scored_sets(data) if arguments.leave_out is None else arguments.leave_out
+    left_out = {"", *(_fingerprint(forms) for name in skipped for forms in _sentences(name, data))}
+    parts = _shuffled_parts(arguments) * arguments.copies
     arguments.output.mkdir(parents=True, exist_ok=True)
-    paths = [arguments.output / f"{number:04}.npz" for number in range(len(texts))]
+    paths = [arguments.output / f"{number:04}.npz" for number in range(len(parts))]
     missing = [number for number, path in enumerate(paths) if not path.exists()]
 
-    def prepare(number: int) -> tuple[int, list[list[str]], list[Parse]]:
-        distinct = {_fingerprint(s.forms): s.forms for s in segment(texts[number])}
-        sentences = [forms for key, forms in distinct.items() if key and key not in left_out]
-        return number, sentences, parser.parse(sentences).parses()
+    def kept(sentences: Iterable[list[str]]) -> list[list[str]]:
+        distinct = {_fingerprint(forms): forms for forms in sentences}
+        return [forms for key, forms in distinct.items() if key not in left_out]
 
-    teachers = [load_network(folder).to(device) for folder in arguments.teachers]
+    def split(number: int) -> tuple[int, list[list[str]]]:
+        text = "\n\n".join(passage for passage in parts[number] if isinstance(passage, str))
+        ready = [passage for passage in parts[number] if isinstance(passage, list)]
+        return number, kept([sentence.forms for sentence in segment(text)] + ready)
+
+    blend = _blend(arguments)
+    parser = load_parser(arguments.parser)
     rewriter = Rewriter(arguments.rewrite, device) if arguments.rewrite else None
-    prepared = prefetch(Computed(prepare, missing), workers=arguments.workers)
-    for number, sentences, parses in tqdm(prepared, total=len(missing), unit="shard"):
-        with mixed_precision(device):
-            if rewriter is not None:
-                sentences = rewriter.rewrite(sentences, parses, seed=arguments.seed << 20 | number)
-            logits, novelties = teach(teachers, sentences, parses)
-        Shard.pack(sentences, parses, logits=logits, novelties=novelties).save(paths[number])
+    prepared = prefetch(Computed(split, missing), workers=arguments.workers)
+    for number, sentences in tqdm(prepared, total=len(missing), unit="shard"):
+        if rewriter is not None and sentences:
+            with mixed_precision(device):
+                seed = arguments.seed << 20 | number
+                sentences = kept(rewriter.rewrite(parser.parse(sentences), seed=seed))
+        if sentences:
+            blend.label(sentences, turn=number).save(paths[number])
     return 0
 
 
-def teach(
-    teachers: Sequence[MrBertNetwork], sentences: Sequence[list[str]], parses: Sequence[Parse]
-) -> tuple[Floats, Floats]:
-    """Each token's logit and novelty, averaged over the teachers and, on verbs, both heads."""
-    answers = [teacher.logits(Batch.of(sentences, parses)) for teacher in teachers]
-    logits = np.nanmean([head for a in answers for head in (a.token, a.relation)], axis=0)
-    return logits, sigmoid(np.mean([answer.columns[:, 1] for answer in answers], axis=0))
+def _blend(arguments: argparse.Namespace) -> Blend:
+    families = [[Path(folder) for folder in names.split(",")] for names in arguments.teachers]
+    typical = _sentences("vua-train", arguments.data) if arguments.states else []
+    return Blend(
+        families,
+        arguments.weights or [1] * len(families),
+        components=arguments.states,
+        layer=arguments.state_layer,
+        typical=typical[:: 1 + len(typical) // _TYPICAL_SENTENCES],
+    )
 
 
-def _shuffled_texts(folder: Path) -> list[str]:
-    """A text per shard, each a sample of all the sources, so that any few shards are varied."""
-    paragraphs = [part for _, text in read_documents(folder) for part in text.split("\n\n")]
-    random.Random(0).shuffle(paragraphs)
-    count = -(-sum(map(len, paragraphs)) // _SHARD_CHARACTERS)
-    return ["\n\n".join(paragraphs[number::count]) for number in range(count)]
+def _shuffled_parts(arguments: argparse.Namespace) -> list[list[_Passage]]:
+    """A part per shard, each a sample of all the sources, so that any few shards are varied."""
+    documents = read_documents(arguments.text) if arguments.text else ()
+    passages: list[_Passage] = [part for _, text in documents for part in text.split("\n\n")]
+    passages += [forms for name in arguments.sets for forms in _sentences(name, arguments.data)]
+    random.Random(0).shuffle(passages)
+    characters = sum(len(p if isinstance(p, str) else " ".join(p)) for p in passages)
+    count = -(-characters // _SHARD_CHARACTERS)
+    return [passages[number::count] for number in range(count)]
+
+
+def _sentences(name: str, data: Path) -> list[list[str]]:
+    labelled = read_set(name, data) if name in SET_NAMES else read_marked(name, data)
+    return [sentence.forms for sentence in from_tokens(own.tokens for own in labelled)]
 
 
 def _fingerprint(forms: Iterable[str]) -> str:

@@ -38,6 +38,16 @@ class RelationHead(nn.Module):
         if self.matrix is not None:
             nn.init.normal_(self.matrix.weight, std=0.1 * self.scale)
 
+    @torch.no_grad()
+    def start_as(self, token_head: nn.Linear) -> None:
+        """Begin by reading the verb as a trained token head does, if there is a linear term."""
+        if self.vector is not None:
+            self.vector.weight.zero_()
+            self.vector.weight[0, : token_head.in_features] = token_head.weight[0]
+            self.bias.copy_(token_head.bias[:1])
+            if self.matrix is not None:
+                self.matrix.weight.zero_()
+
     def forward(self, components: Tensor) -> Tensor:
         """From (verbs, spans, width) to (verbs,)."""
         parts = components.split(1, dim=1)

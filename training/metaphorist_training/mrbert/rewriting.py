@@ -5,8 +5,7 @@ afresh by the teacher, show it several times as many (as in TinyBERT: Jiao et al
 """
 
 import random
-from collections.abc import Sequence
-from itertools import chain
+from itertools import chain, pairwise
 
 import torch
 from tokenizers import Tokenizer
@@ -14,9 +13,9 @@ from transformers import AutoModelForMaskedLM, AutoTokenizer
 
 from metaphorist.mrbert.pieces import Pieces
 from metaphorist.runtime.batches import plan_batches
-from metaphorist.tokens import CONTENT_POS, Parse
+from metaphorist.tokens import CONTENT_POS, Batch
 
-_MASKED_SHARE = 0.4  # of content words
+_MASKED_SHARE = 0.35  # of content words
 _CANDIDATES = 200
 _TEMPERATURE = 1.3  # above 1, so that rare words turn up too
 _MAX_PIECES = 256  # longer sentences stay as they are
@@ -40,14 +39,13 @@ class Rewriter:
         self._is_not_word = ~torch.tensor(is_word, device=device)
 
     @torch.no_grad()
-    def rewrite(
-        self, sentences: Sequence[list[str]], parses: Sequence[Parse], *, seed: int
-    ) -> list[list[str]]:
-        """Each word is replaced by one word, so a sentence's parse still nearly holds."""
+    def rewrite(self, parsed: Batch, *, seed: int) -> list[list[str]]:
+        """Each word is replaced by one word."""
+        sentences = [parsed.forms[start:end] for start, end in pairwise(parsed.edges.tolist())]
         chance = random.Random(seed)
         torch.manual_seed(seed)
         rows, targets = [], []
-        for number, (forms, parse) in enumerate(zip(sentences, parses, strict=True)):
+        for number, (forms, parse) in enumerate(zip(sentences, parsed.parses(), strict=True)):
             row, masked = [self._ends[0]], []
             for index, (form, tag) in enumerate(zip(forms, parse.pos, strict=True)):
                 if tag in CONTENT_POS and form.isalpha() and chance.random() < _MASKED_SHARE:
@@ -58,14 +56,13 @@ class Rewriter:
             if masked and len(row) < _MAX_PIECES:
                 rows.append([*row, self._ends[1]])
                 targets.append(masked)
-        rewritten = [list(forms) for forms in sentences]
         budget = 32_768 if self._device.type == "cuda" else 1024
         for batch in plan_batches([len(row) for row in rows], budget=budget):
             places = list(chain.from_iterable(targets[i] for i in batch))
             pieces = self._sample([rows[i] for i in batch], [place[2] for place in places])
             for (number, index, _), piece in zip(places, pieces, strict=True):
-                rewritten[number][index] = self._words[piece]
-        return rewritten
+                sentences[number][index] = self._words[piece]
+        return sentences
 
     def _sample(self, rows: list[list[int]], originals: list[int]) -> list[int]:
         width = max(map(len, rows))

@@ -26,8 +26,7 @@ def save_network(network: MrBertNetwork, weights: Arrays, folder: Path) -> dict[
     folder.mkdir(parents=True, exist_ok=True)
     save_weights(weights, folder)
     network.builder.pieces.tokenizer.save(str(folder / TOKENIZER_FILE), pretty=False)
-    outputs = ["metaphor", "novelty"] if network.options.novelty else ["metaphor"]
-    served = MrBertSettings(markers=network.builder.settings, outputs=outputs)
+    served = MrBertSettings(markers=network.builder.settings, outputs=network.options.outputs)
     return served.model_dump() | {
         "network": network.options.model_dump(),
         "shape": network.encoder.shape.model_dump(),

@@ -11,10 +11,11 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from metaphorist.errors import InputError
+from metaphorist.errors import InputError, SetupError
 
 _KINDS = {
     "mrbert": "mrbert.recipe",
+    "teacher": "mrbert.teacher",
     "bilstm-crf": "bilstm_crf.recipe",
     "parser": "parser.recipe",
     "fine-tune": "mrbert.fine_tune",
@@ -55,7 +56,10 @@ def read_recipe(source: str, settings: Sequence[str] = ()) -> Any:
 
 def kind_module(kind: str) -> ModuleType:
     """It has `Recipe`, `train(recipe, data, run)` and `export(recipe, data, run, output)`."""
-    return importlib.import_module(f"metaphorist_training.{_KINDS[kind]}")
+    try:
+        return importlib.import_module(f"metaphorist_training.{_KINDS[kind]}")
+    except ImportError as error:
+        raise SetupError.missing_extra("train", error) from error
 
 
 def claim_run(run: Path, recipe: BaseModel) -> None:
