@@ -12,7 +12,7 @@ import tempfile
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
-from itertools import count, cycle, islice
+from itertools import count, cycle, islice, product
 from pathlib import Path
 from statistics import median, quantiles
 from typing import Any
@@ -21,7 +21,9 @@ import orjson
 import psutil
 import uvloop
 
-from benchmarks.service import Service, encode_request
+from benchmarks.nuisances import NUISANCES, pester
+from benchmarks.service import Service, encode_request, with_open_files
+from benchmarks.timing import seconds
 from benchmarks.traffic import DEFAULT_TEXTS, Client, Texts, detect_request
 from metaphorist import Detector
 from metaphorist.web.settings import Settings
@@ -100,6 +102,24 @@ def fairness(texts: Texts, model: str) -> None:
     with Service() as service:
         print(f"20 words beside a novel: {_spread(uvloop.run(measure(service)))}")
         print(f"peak memory: {service.peak_memory_mb():.0f} MB")
+
+
+def nuisances(texts: Texts, model: str, duration_s: float = 8) -> None:
+    """Short requests beside 2 clients, and beside 260, that would stall a server of 256 files."""
+    for kind, n_clients in product(NUISANCES, (2, 260)):
+        bodies = (orjson.dumps({"text": sentence}) for sentence in texts.sentences_of(20))
+        waits: list[float] = []
+        statuses: Counter[int] = Counter()
+        with Service("--default-model", model, command=with_open_files(256)) as service:
+            with pester(service.port, kind, n_clients):
+                end = time.perf_counter() + duration_s
+                while (started := time.perf_counter()) < end or len(waits) < 2:
+                    with service.connect() as connection:
+                        statuses[connection.call("/detect", next(bodies)).status] += 1
+                    waits.append(time.perf_counter() - started)
+                    time.sleep(0.05)
+            print(f"{n_clients} x {kind}: {dict(statuses)}, {_spread(waits)}; ", end="")
+            print(f"peak {service.peak_memory_mb():.0f} MB")
 
 
 def sizes(texts: Texts, model: str) -> None:
@@ -234,9 +254,7 @@ def _words_per_s(service: Service, *, text: str, model: str) -> float:
 
 
 def _time(function: Callable[[Any], object], argument: object) -> float:
-    started = time.perf_counter()
-    function(argument)
-    return time.perf_counter() - started
+    return seconds(lambda: function(argument))
 
 
 def _spread(times_s: list[float]) -> str:
@@ -245,7 +263,7 @@ def _spread(times_s: list[float]) -> str:
 
 
 def main() -> None:
-    measures = (latency, throughput, overhead, fairness, sizes, shapes, overload)
+    measures = (latency, throughput, overhead, fairness, nuisances, sizes, shapes, overload)
     by_name = {measure.__name__: measure for measure in measures}
     parser = argparse.ArgumentParser(description="Measure the server under load.")
     parser.add_argument("measures", nargs="*", help=f"Of {', '.join(by_name)}. Default: all.")

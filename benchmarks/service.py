@@ -12,6 +12,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -159,10 +160,15 @@ class Service:
         return [json.loads(line) for line in self._log.read_bytes().split(b"\n")[:-1]]
 
     def memory_mb(self) -> float:
-        return float(psutil.Process(self.process.pid).memory_info().rss / 1e6)
+        """Resident now, with that of its workers and readers."""
+        server, total_bytes = psutil.Process(self.process.pid), 0
+        for process in (server, *server.children()):
+            with suppress(psutil.NoSuchProcess):
+                total_bytes += process.memory_info().rss
+        return total_bytes / 1e6
 
     def peak_memory_mb(self) -> float:
-        """The most that was ever resident. Linux only."""
+        """The most that was ever resident in the server's own process. Linux only."""
         status = Path(f"/proc/{self.process.pid}/status").read_text()
         return int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
 

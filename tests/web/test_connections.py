@@ -140,9 +140,6 @@ def test_a_sentence_and_a_probe_are_answered_beside_any_such_clients(cramped, wa
     with pester(cramped.port, kind, n_clients):
         with Connection(cramped.port, timeout_s=20) as connection:
             assert connection.call("/health/live").status == 200
-            # Those readers' requests are short too, and fill the queue until they are answered.
-            if kind == "stopped reader of many replies":
-                wait_until(lambda: connection.call("/detect", BODY).status == 200)
             assert n_words(connection.call("/detect", BODY)) == 2
         assert cramped.metric("metaphorist_connections") <= 192
     wait_until(lambda: cramped.metric("metaphorist_queue_requests") == 0)

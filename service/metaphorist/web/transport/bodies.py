@@ -20,13 +20,14 @@ _Checked = TypeVar("_Checked")
 async def read_body(exchange: Exchange, *, is_file: bool = False) -> bytes:
     state = exchange.state
     limit = "max_file_bytes" if is_file else "max_body_bytes"
+    # A file waits for a reader, and requests that are sent ahead are one long job.
+    least_bytes = SHORT_BODY_BYTES + 1 if is_file or exchange.connection.pipeline else 0
 
     def weigh(n_bytes: int) -> int:
-        """The largest file weighs as the largest body. None is short: it waits for a reader."""
-        if not is_file:
-            return n_bytes
-        scaled = n_bytes * state.settings.max_body_bytes // state.settings.max_file_bytes
-        return max(scaled, SHORT_BODY_BYTES + 1)
+        """The largest file weighs as much as the largest body."""
+        if is_file:
+            n_bytes = n_bytes * state.settings.max_body_bytes // state.settings.max_file_bytes
+        return max(n_bytes, least_bytes)
 
     if exchange.headers.get(b"content-encoding", b"identity").lower() != b"identity":
         raise Refusal("unsupported_encoding", "Send the body without a Content-Encoding.")

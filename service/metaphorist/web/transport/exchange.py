@@ -67,6 +67,7 @@ class Exchange:
     async def send(self, message: Message) -> None:
         if message["type"] == "http.response.start":
             self.status = message["status"]
+            self.connection.output.joins_next_write = self._scope["method"] != "HEAD"
             await self._write({**message, "headers": [*message["headers"], *self.reply_headers]})
             return
         # In pieces, so that a large reply keeps its room in the queue until it has been read.

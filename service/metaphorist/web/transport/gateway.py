@@ -32,7 +32,7 @@ _PAGE_HEADERS = [
 
 
 class Gateway:
-    """`shortcuts` answer a method and path without the framework's layers, which take 0.05 ms."""
+    """`shortcuts` answer a method and path without the framework's layers, which take 0.03 ms."""
 
     def __init__(
         self,

@@ -11,7 +11,6 @@ from contextlib import suppress
 from typing import Any, Literal, cast
 
 import httptools
-from uvicorn.protocols.http.flow_control import FlowControl
 from uvicorn.protocols.http.httptools_impl import (
     STATUS_LINE,
     HttpToolsProtocol,
@@ -21,6 +20,7 @@ from uvicorn.protocols.http.httptools_impl import (
 from metaphorist.web.refusals import Refusal, error_response, new_request_id
 from metaphorist.web.state import ServerState
 from metaphorist.web.transport.connections import Bound, Wait
+from metaphorist.web.transport.flow import JoiningTransport, PipelineFlow
 from metaphorist.web.transport.pace import Pace
 
 _MAX_HEAD_BYTES = 64 * 1024
@@ -97,7 +97,8 @@ class Connection(HttpToolsProtocol):
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
-        self.flow = _Flow(transport, self.pipeline)
+        self.flow = PipelineFlow(transport, self.pipeline)
+        self.output = JoiningTransport(transport)
         self._sending.start()
         self._state.connections.add(self)
 
@@ -168,6 +169,7 @@ class Connection(HttpToolsProtocol):
 
     def _start_asgi_task(self, cycle: RequestResponseCycle, app: Any) -> None:
         self._running = cycle
+        cycle.transport = self.output
         cast(dict[str, Any], cycle.scope)["connection"] = self
         if cycle.more_body:
             self._wait_for("slow_upload")
@@ -229,15 +231,3 @@ class Connection(HttpToolsProtocol):
         self._state.record_request(
             request_id, "other", "other", refusal.status, self._sending.lag_s, code=refusal.code
         )
-
-
-class _Flow(FlowControl):
-    """Reads no further while requests that were sent ahead are waiting."""
-
-    def __init__(self, transport: asyncio.Transport, pipeline: Any) -> None:
-        super().__init__(transport)
-        self._pipeline = pipeline
-
-    def resume_reading(self) -> None:
-        if not self._pipeline:
-            super().resume_reading()
