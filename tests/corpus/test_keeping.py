@@ -37,7 +37,13 @@ def test_every_changed_file_is_kept_under_a_name_that_is_printed(
     outcome = detect("a.txt", *FLAGS, *change)
     after = contents("out")
     assert outcome.status == 0
-    assert {"a.jsonl", "a.tokens.csv", "metaphors.csv", "report.html"} < edited.keys()
+    assert {
+        "a.jsonl",
+        "a.tokens.csv",
+        "metaphors.csv",
+        "report.html",
+        "density.svg",
+    } < edited.keys()
     for file, content in edited.items():
         assert after[f"kept-1/{file}"] == content != after.get(file)
         assert f"out/kept-1/{file}" in outcome.err
@@ -59,6 +65,18 @@ def test_metadata_in_the_place_of_a_table_is_not_moved(detect, write):
     detect(write("a.txt", "Go."), *FLAGS)
     path = write("out/documents.csv", "file,year\na,1990\n")
     assert (detect("a.txt", *FLAGS, "--metadata", path).status, path.exists()) == (2, True)
+
+
+def test_an_unchanged_figure_of_an_earlier_run_goes_and_a_changed_one_stays(
+    detect, write, contents, tmp_path
+):
+    write("a.csv", "text,year,party\n" + "They attacked it.,1990,A\nIt collapsed.,1991,B\n" * 9)
+    detect("a.csv", *FLAGS, "--group-by", "year")
+    detect("a.csv", *FLAGS, "--group-by", "party")
+    edited = edit(tmp_path / "out/domains-by-party.svg")
+    detect("a.csv", *FLAGS)
+    figures = {file: content for file, content in contents("out").items() if "-by-" in file}
+    assert figures == {"kept-1/domains-by-party.svg": edited}
 
 
 def test_files_of_one_name_from_several_runs_stay_apart(detect, write, contents):
@@ -109,6 +127,8 @@ def format_1(tmp_path, contents):
     with zipfile.ZipFile(FORMAT_1) as archive:
         archive.extractall(tmp_path)
     edit(tmp_path / "out/a.tokens.csv")
+    for name in ("domains.csv", "density.svg"):
+        (tmp_path / "out" / name).write_text("the user's own")
     return contents("out")
 
 

@@ -23,6 +23,7 @@ def parties(outcome):
         "id,filename,party\n1,3.txt,Green\n2,1.txt,Labour\n3,2.txt,Tory\n",
         "no,speech,party\n1,3.txt,Green\n2,1.txt,Labour\n3,2.txt,Tory\n",
         "id,File,party\n1,3,Green\n2,1,Labour\n3,2,Tory\n",
+        "speech,party\n3.0,Green\n1.0,Labour\n2.0,Tory\n,Whig\n",
         ",speech,party\n1,3,Green\n2,1,Labour\n3,2,Tory\n",
         "Unnamed: 0,speech,party\n0,3,Green\n1,1,Labour\n2,2,Tory\n3,4,Whig\n",
         "id,wave,party\n1,1,Labour\n2,1,Tory\n3,2,Green\n4,2,Whig\n",

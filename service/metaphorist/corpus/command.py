@@ -56,6 +56,8 @@ def run(arguments: argparse.Namespace) -> int:
         exclude=[pattern.pattern for pattern in arguments.exclude or ()],
         text_column=arguments.text_column,
         id_column=arguments.id_column,
+        sheet=arguments.sheet,
+        speakers=arguments.speakers,
         metadata=arguments.metadata and arguments.metadata.name,
         domains=arguments.domains and arguments.domains.name,
     )

@@ -15,7 +15,7 @@ from metaphorist.corpus.run.ids import Repeats
 from metaphorist.corpus.run.passages import Passage, cut_long
 from metaphorist.corpus.run.readers import Reader
 from metaphorist.corpus.run.sources import Search, Source
-from metaphorist.errors import InputError
+from metaphorist.errors import InputError, MetaphoristError
 from metaphorist.formats.columns import column_key
 from metaphorist.formats.documents import Document, Notes
 from metaphorist.formats.registry import choose_format, read_documents
@@ -68,6 +68,12 @@ class Corpus:
                     self._survey(source, sandbox)
                 except InputError as error:
                     self.failures[source.label] = str(error)
+                except (MetaphoristError, OSError):  # of the run, such as a full disk
+                    raise
+                except Exception as error:
+                    self.failures[source.label] = (
+                        f"The reader stopped on it, with {type(error).__name__}. Save it again."
+                    )
         if search.skipped:
             self.warnings.append(
                 f"Skipped as not text: {', '.join(search.skipped[:5])} "

@@ -43,6 +43,7 @@ class OutputFolder:
         self.kept: list[str] = []
         self._tell = tell
         self._top_names: set[str] = set()
+        self._inputs: set[tuple[int, int]] = set()
         self._shelf: str | None = None
 
     def close(self) -> None:
@@ -67,25 +68,25 @@ class OutputFolder:
         earlier = {attempt.name: attempt.origin for attempt in self.ledger.attempts()}
         return apart_from_earlier(sources, earlier, real_root=self.real_root)
 
-    def claim(self, files: Iterable[str], *, inputs: Iterable[Path] = ()) -> None:
-        """Make files ours to write, unless one is the user's own or is being read."""
-        files = list(files)
-        present = {file: path for file in files if os.path.lexists(path := self.path(file))}
-        being_read = {_identity(path) for path in inputs} - {None} if present else set()
-        for file, path in present.items():
-            if not self.ledger.owns(file) or _identity(path) in being_read:
-                raise InputError(
-                    f"{path} would be replaced, and it is an input or was not written by "
-                    "metaphorist. Move it, or choose another folder with --output."
-                )
-        self._top_names.update(file.partition("/")[0].casefold() for file in files)
+    def claim(self, files: Sequence[str], *, inputs: Iterable[Path]) -> None:
+        """Make files ours to write, unless one is the user's own, or one of ours is being read."""
+        self._inputs = {identity for path in inputs if (identity := _identity(path))}
+        for file in (*files, *self.ledger.summaries()):
+            if os.path.lexists(self.path(file)):
+                self._refuse_input(file)
+                if not self.ledger.owns(file):
+                    raise self._refusal(file, "was not written by metaphorist")
+        self._top_names = {file.partition("/")[0].casefold() for file in files}
         self.ledger.own(files)
         self.ledger.commit()
 
     @contextmanager
     def create(self, file: str, *, encoding: str = "utf-8") -> Iterator[TextIO]:
-        """A file about the whole run. The next run removes it, with `clear_summaries`."""
-        self.claim([file])
+        """A file about the whole run. The next run removes it, with `clear_summaries`.
+
+        It need not be claimed. It is too late then to refuse, so a file in its place is kept.
+        """
+        self._refuse_input(file)
         with self.draft(file).open("w", encoding=encoding, newline="") as text:
             yield text
         self.publish({file: Checksum.of(self.draft(file)) or Checksum()}, is_summary=True)
@@ -131,13 +132,23 @@ class OutputFolder:
         elif len(self.kept) == _MAX_KEPT_FILES_TOLD + 1:
             self._tell(f"Further files are kept in {self.root / self._shelf}. run.json lists them.")
 
+    def _refuse_input(self, file: str) -> None:
+        if _identity(self.path(file)) in self._inputs:
+            raise self._refusal(file, "is an input")
+
+    def _refusal(self, file: str, cause: str) -> InputError:
+        return InputError(
+            f"{self.path(file)} would be replaced, and it {cause}. Move it, or choose another "
+            "folder with --output."
+        )
+
     def _holds_our_work(self, file: str) -> bool:
         """Anything else that stands in the file's place is moved away and kept."""
         if not os.path.lexists(path := self.path(file)):
             return False
         written = self.ledger.checksum(file)
         if written is None:
-            self.keep(file, because="has no checksum on record, and may hold your changes")
+            self.keep(file, because="may hold your work, as its checksum is not on record")
         elif Checksum.of(path) != written:
             self.keep(file, because="has been changed")
         else:

@@ -3,7 +3,7 @@
 import codecs
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from itertools import islice
 
@@ -38,7 +38,7 @@ class FolderRun:
 
     def run(
         self, tasks: Sequence[Task], score: Score, *, on_scored: Callable[[int], object]
-    ) -> Iterator[tuple[str, bytes]]:
+    ) -> Generator[tuple[str, bytes], None, None]:
         """Does the tasks as it is read, and gives each passage's input and digest, in order."""
         scores = _Scores(self._corpus, [task for task in tasks if task.needs_model], score)
         for task in tasks:

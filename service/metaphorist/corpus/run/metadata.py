@@ -96,7 +96,8 @@ class _Column:
         return exact[0]
 
     def _name(self, row: Row) -> str:
-        return column_key(row.cells.get(self.heading, "")).replace("\\", "/").removeprefix("./")
+        name = column_key(row.cells.get(self.heading, "")).replace("\\", "/").removeprefix("./")
+        return _whole(name)
 
     def _carried(self, row: Row) -> dict[str, str]:
         """A key such as `year`, for files named 1990.txt, is of use in itself."""
@@ -143,4 +144,9 @@ def _tails(source: Source) -> list[set[str]]:
     """Every tail of the file's path, with and without its suffix, longest first."""
     parts = column_key(printable(source.path.absolute().as_posix())).split("/")
     tails = ["/".join(parts[start:]) for start in range(len(parts))]
-    return [*({tail, without_suffix(tail)} for tail in tails), {column_key(source.name)}]
+    return [*({tail, _whole(without_suffix(tail))} for tail in tails), {column_key(source.name)}]
+
+
+def _whole(name: str) -> str:
+    """pandas writes 7 as 7.0 in a column that has gaps."""
+    return name[:-2] if name.endswith(".0") and name[:-2].isdecimal() else name

@@ -3,6 +3,7 @@
 import dataclasses
 import json
 from collections.abc import Callable, Iterable
+from contextlib import closing
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,7 @@ from metaphorist.corpus.run.stream import Score, progress_bar
 from metaphorist.corpus.run.writers import WRITERS, Writer
 from metaphorist.corpus.study.digest import DIGEST_VERSION
 from metaphorist.corpus.study.options import StudyOptions
-from metaphorist.corpus.study.tables import TABLES, Outcome, write_study
+from metaphorist.corpus.study.tables import TABLES, write_study
 from metaphorist.domains.lexicon import Lexicon
 
 RECORD_FILE = "run.json"
@@ -36,6 +37,8 @@ class RunRecord:
     exclude: list[str]
     text_column: str | None
     id_column: str | None
+    sheet: str | None
+    speakers: bool
     metadata: str | None
     domains: str | None
 
@@ -61,54 +64,64 @@ def write_folder(
         inputs=[*(item.source.path for item in corpus.inputs), *other_inputs],
     )
     folder.clear_summaries()
-    leftovers = _leftovers(corpus, folder)
-    record = {
+    record = _record(corpus, folder, settings, study, [*formats])
+    _write_record(folder, record)
+
+    recipe = _recipe(corpus, settings, formats, study.lexicon, scoring_version)
+    tasks = plan(corpus.inputs, folder, recipe)
+    if done := sum(task.characters_scored for task in tasks):
+        tell(f"{100 * done // corpus.characters}% of the text is already scored.")
+    job = FolderRun(corpus, folder, writers, study.lexicon)
+    with (
+        progress_bar(corpus, done=done) as bar,
+        closing(job.run(tasks, scoring(writers), on_scored=bar.update)) as digests,
+    ):
+        summary, warnings = write_study(
+            corpus, folder, digests, study, settings=_stated(settings), problems=_problems(corpus)
+        )
+    _write_record(folder, record | {"complete": True})
+
+    if leftovers := record["left_from_earlier_runs"]:
+        warnings.append(
+            f"The tables leave out {len(leftovers):,} of the folder's files, such as "
+            f"{leftovers[0]}: they come from inputs of earlier runs."
+        )
+    for message in (*warnings, f"{summary} See {folder.path(REPORT_FILE)}."):
+        tell(message)
+
+
+def _record(
+    corpus: Corpus,
+    folder: OutputFolder,
+    settings: RunRecord,
+    study: StudyOptions,
+    formats: list[str],
+) -> dict[str, Any]:
+    return {
         "format_version": FORMAT_VERSION,
         "metaphorist_version": version("metaphorist"),
         "complete": False,
         **dataclasses.asdict(settings),
-        "formats": [*formats],
+        "formats": formats,
         **study.record(),
         "inputs": {item.source.name: item.source.label for item in corpus.inputs},
         "failures": corpus.failures,
         "warnings": corpus.warnings,
-        "left_from_earlier_runs": leftovers,
-        "kept": folder.kept,
+        "left_from_earlier_runs": _leftovers(corpus, folder),
+        "kept": folder.kept,  # it grows as the run goes on
     }
-    _write_record(folder, record)
-    tasks = plan(
-        corpus.inputs, folder, _recipe(corpus, settings, formats, study.lexicon, scoring_version)
-    )
-    if done := sum(task.characters_scored for task in tasks):
-        tell(f"{100 * done // corpus.characters}% of the text is already scored.")
-    with progress_bar(corpus, done=done) as bar:
-        job = FolderRun(corpus, folder, writers, study.lexicon)
-        digests = job.run(tasks, scoring(writers), on_scored=bar.update)
-        summary, warnings = _write_study(corpus, folder, digests, settings, study)
-    _write_record(folder, record | {"complete": True})
-    for warning in warnings:
-        tell(warning)
-    if leftovers:
-        tell(
-            f"The tables leave out {len(leftovers)} of the folder's files, such as "
-            f"{leftovers[0]}: they come from inputs of earlier runs."
-        )
-    tell(f"{summary} See {folder.path(REPORT_FILE)}.")
 
 
-def _write_study(
-    corpus: Corpus,
-    folder: OutputFolder,
-    digests: Iterable[tuple[str, bytes]],
-    settings: RunRecord,
-    study: StudyOptions,
-) -> Outcome:
+def _stated(settings: RunRecord) -> dict[str, object]:
+    """The settings that the report names."""
     stated = {"metaphorist": version("metaphorist"), **dataclasses.asdict(settings)}
     stated["exclude"] = " and ".join(settings.exclude)
-    stated = {k: v for k, v in stated.items() if v not in (None, "") and v is not False}
-    problems = [f"{label} was left out. {cause}" for label, cause in corpus.failures.items()]
-    problems += corpus.warnings
-    return write_study(corpus, folder, digests, study, settings=stated, problems=problems)
+    return {k: v for k, v in stated.items() if v not in (None, "") and v is not False}
+
+
+def _problems(corpus: Corpus) -> list[str]:
+    failures = (f"{label} was left out. {cause}" for label, cause in corpus.failures.items())
+    return [*failures, *corpus.warnings]
 
 
 def _formats(corpus: Corpus, folder: OutputFolder, output_format: str) -> dict[str, Writer]:
