@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 import zipfile
 from pathlib import Path
 
@@ -150,3 +151,32 @@ def test_a_namesake_leaves_the_results_of_format_1_in_place(detect, write, conte
     detect(write("2020/posts.csv", "id,text\nnew,Go.\n"), *FLAGS)
     assert contents("out")["posts.jsonl"] == format_1["posts.jsonl"]
     assert ids(contents("out")["2020/posts.jsonl"]) == ["new"]
+
+
+# Ends as a kill would, before the Nth renaming or removal of a file of the input `a`.
+KILLED = """
+import os, sys
+from metaphorist.cli import main
+left = [int(sys.argv[1])]
+def hook(event, arguments):
+    if event in ("os.rename", "os.remove") and any("out/a." in str(a) for a in arguments):
+        left[0] -= 1
+        if not left[0]:
+            os._exit(9)
+sys.addaudithook(hook)
+main(["detect", *sys.argv[2:]])
+"""
+
+
+@pytest.mark.parametrize("step", [1, 2, 3, 4])
+def test_a_kill_while_files_are_replaced_loses_nothing(detect, write, contents, step):
+    flags = (write("a.txt", "Hope died."), *FLAGS)
+    detect(*flags)
+    write("out/a.tokens.csv", "corrected")
+    flags += ("--metadata", write("meta.csv", "file,year\na,1990\n"))
+    assert subprocess.run([sys.executable, "-c", KILLED, str(step), *flags]).returncode == 9
+    assert "100% of the text" in detect(*flags).err
+    detect(*flags, "--output", "new")
+    after, new = contents("out"), contents("new")
+    assert [after.pop(file) for file in [*after] if "kept" in file] == [b"corrected"]
+    assert after | {"run.json": b""} == new | {"run.json": b""}
