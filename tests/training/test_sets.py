@@ -63,7 +63,7 @@ def test_novelty_ratings_move_past_multiword_units(data):
 
 
 def test_metaphors_that_are_not_listed_as_direct_are_indirect(data):
-    set_training_text(data, b"a1e-fragment01,1,M_In bed , a M_log\n")
+    set_training_text(data, b"a1e-fragment01,1,M_In bed like a M_log\n")
     (data / "vua/direct.tsv").write_text("txt_id\tsentence_id\ttoken\na1e-fragment01\t1\t4\n")
     assert read_set("vua-train", data)[0].directs == [0, None, None, None, 1]
     (data / "vua/direct.tsv").unlink()
