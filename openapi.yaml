@@ -52,8 +52,8 @@ paths:
                           novelty: 0.21
                           subject: 0
                           object: 3
-                          kind: null
-                          domain: null
+                          kind: indirect
+                          domain: water
                       n_words: 4
                       n_metaphors: 1
                       density: 0.25
@@ -702,7 +702,7 @@ paths:
           type: number
       - name: line_per_sentence
         in: query
-        description: 'Take each line as one sentence. Default: false.'
+        description: 'Take each line as one sentence, and rejoin no broken word. Default: false.'
         schema:
           title: Line Per Sentence
           type: boolean
@@ -1842,7 +1842,7 @@ components:
         text:
           type: string
           title: Text
-          description: Exactly as sent.
+          description: 'As sent, from `start` to `end`: it may hold a line break.'
         start:
           type: integer
           minimum: 0.0
@@ -1933,7 +1933,8 @@ components:
           - type: string
           - type: 'null'
           default: null
-          description: One document. A blank line ends a sentence; a single line break is a space.
+          description: One document. A blank line ends a sentence. So does a single line break after a
+            heading, a list item or a speaker's turn; in wrapped prose it is a space.
           title: Text
         texts:
           anyOf:
@@ -1980,7 +1981,7 @@ components:
           - type: boolean
           - type: 'null'
           default: null
-          description: 'Take each line as one sentence. Default: false.'
+          description: 'Take each line as one sentence, and rejoin no broken word. Default: false.'
           title: Line Per Sentence
         offset_unit:
           anyOf:

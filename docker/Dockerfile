@@ -4,7 +4,9 @@ ARG BASE=python:3.13-slim-trixie
 FROM ${BASE} AS cpu-packages
 ENV PATH=/opt/venv/bin:$PATH PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1
 RUN python -m venv /opt/venv && mkdir /opt/stanza
-# With STANZA=true, the image also gets torch, stanza and stanza's English models.
+COPY docker/requirements.txt /locks/
+RUN pip install --require-hashes --requirement /locks/requirements.txt
+# With STANZA=true, the image also gets torch, stanza and stanza's English models, which are not locked.
 ARG STANZA=false
 ARG TORCH_INDEX=https://download.pytorch.org/whl/cpu
 RUN case "$STANZA" in \
@@ -13,15 +15,17 @@ RUN case "$STANZA" in \
       *) echo "STANZA is $STANZA, and must be true or false." >&2; exit 1 ;; \
     esac
 COPY . /source
-RUN if $STANZA; then pip install "/source[stanza]"; else pip install /source; fi
+RUN if $STANZA; then pip install "/source[stanza]"; else pip install --no-deps /source; fi && pip check
 RUN if $STANZA; then \
       python -c "import stanza; stanza.download('en', '/opt/stanza', processors='tokenize,pos,lemma,depparse')" \
       && chmod -R a+rX /opt/stanza; \
     fi
 
-# The two packages share their files, so one must go first. The extras bring CUDA 13 and cuDNN 9.
+# The two packages share their files, so one must go first.
 FROM cpu-packages AS gpu-packages
-RUN pip uninstall --yes onnxruntime && pip install "onnxruntime-gpu[cuda,cudnn]~=1.32.0"
+COPY docker/requirements-gpu.txt /locks/
+RUN pip uninstall --yes onnxruntime \
+    && pip install --require-hashes --requirement /locks/requirements-gpu.txt
 
 FROM ${BASE} AS runtime
 RUN useradd --uid 10001 --user-group --no-create-home metaphorist

@@ -17,7 +17,7 @@ groups:
       - alert: MetaphoristOverloaded
         expr: |
           sum by (instance) (rate(metaphorist_requests_total{status="429"}[5m]))
-            / sum by (instance) (rate(metaphorist_requests_total{route=~"/detect|/label-studio/predict"}[5m]))
+            / sum by (instance) (rate(metaphorist_requests_total{route=~"/detect|/detect/file|/extract|/label-studio/predict"}[5m]))
             > 0.05
         for: 10m
         labels: {severity: warning}

@@ -53,7 +53,9 @@ class TokenReply(TypedDict):
         Column(lambda scored, at: scored.indices[at]),
     ]
     text: Annotated[
-        str, Field(description="Exactly as sent."), Column(lambda scored, at: scored.texts[at])
+        str,
+        Field(description="As sent, from `start` to `end`: it may hold a line break."),
+        Column(lambda scored, at: scored.texts[at]),
     ]
     start: Annotated[
         int,

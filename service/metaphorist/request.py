@@ -24,7 +24,8 @@ class DetectRequest(BaseModel):
 
     text: str | None = Field(
         default=None,
-        description="One document. A blank line ends a sentence; a single line break is a space.",
+        description="One document. A blank line ends a sentence. So does a single line break after "
+        "a heading, a list item or a speaker's turn; in wrapped prose it is a space.",
     )
     texts: list[str] | None = Field(
         default=None,
@@ -44,7 +45,8 @@ class DetectRequest(BaseModel):
         default=None, ge=0, le=1, description="Default: the model's own."
     )
     line_per_sentence: bool | None = Field(
-        default=None, description="Take each line as one sentence. Default: false."
+        default=None,
+        description="Take each line as one sentence, and rejoin no broken word. Default: false.",
     )
     offset_unit: OffsetUnit | None = Field(
         default=None, description="`codepoint` (the default), or `utf16` for JavaScript and Java."

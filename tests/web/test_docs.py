@@ -1,5 +1,6 @@
 """The manual's examples run, and its tables are complete."""
 
+import json
 import os
 import re
 import subprocess
@@ -34,13 +35,14 @@ def rows(pattern):
     ],
     ids=["curl", "Python", "JavaScript"],
 )
-def test_the_example_finds_the_metaphor(server, program, language, needed, command):
+def test_the_example_finds_the_metaphor(server, program, tmp_path, language, needed, command):
     program(needed)
-    [example] = examples(language)
+    example = "\n".join(examples(language))
     result = subprocess.run(
         command,
         input=example.replace("http://127.0.0.1:8000", server.url),
         env={**os.environ, "no_proxy": "127.0.0.1"},
+        cwd=tmp_path,
         capture_output=True,
         encoding="utf-8",
     )
@@ -49,8 +51,10 @@ def test_the_example_finds_the_metaphor(server, program, language, needed, comma
 
 
 def test_the_replies_shown_have_the_real_shape(client):
-    reply, error = examples("json")
+    reply, extracted, error = examples("json")
     TypeAdapter(Reply).validate_json(reply, extra="forbid")
+    content = b"He absorbed the costs.\n"
+    assert client.post("/extract?name=speech.txt", content=content).json() == json.loads(extracted)
     shown = ErrorReply.model_validate_json(error).error
     real = client.post("/detect", json={"text": "", "threshold": 2}).json()["error"]
     assert shown.model_dump(exclude_unset=True) == real | {"request_id": shown.request_id}

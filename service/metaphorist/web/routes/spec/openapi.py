@@ -24,6 +24,7 @@ _REQUESTS: dict[str, dict[str, Any]] = {
 }
 _TOKEN = {"index": 1, "text": "absorbed", "start": 3, "end": 11, "lemma": "absorb", "pos": "VERB"}
 _SCORES = {"probability": 0.9712, "metaphor": True, "novelty": 0.21, "subject": 0, "object": 3}
+_FINDINGS = {"kind": "indirect", "domain": "water"}
 # The spec's names for the parts of a reply, which generated clients take for their classes.
 _SCHEMA_NAMES = {
     "Reply": "DetectReply",
@@ -39,7 +40,11 @@ _REPLY = {
     "documents": [
         {
             "sentences": [
-                {"start": 0, "end": 22, "tokens": [dict.fromkeys(FIELDS) | _TOKEN | _SCORES]}
+                {
+                    "start": 0,
+                    "end": 22,
+                    "tokens": [dict.fromkeys(FIELDS) | _TOKEN | _SCORES | _FINDINGS],
+                }
             ],
             "n_words": 4,
             "n_metaphors": 1,
