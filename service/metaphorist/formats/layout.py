@@ -4,14 +4,14 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from metaphorist.formats.margins import Line, Page, without_margins
 from metaphorist.formats.paragraphs import join_paragraphs
 
 _BULLET = re.compile("[•◦▪■●○‣⁃\ue000-\uf8ff] ?")
 _NUMBERED = re.compile(r"(?:\d{1,3}|[a-z])[.)](?: |$)|[-–] ")
-_FINISHED = re.compile(r"[.!?:…][\"'’”)\]]*$")
+_FINISHED = re.compile(r"[.!?…][\"'’”)\]]*$")
 _NEIGHBOURS = 8
 
 
@@ -120,11 +120,10 @@ def _continues_row(last: Line, line: Line) -> bool:
 def _paragraphs(columns: Iterable[list[Line]], size: float, leading: float) -> list[_Paragraph]:
     paragraphs: list[_Paragraph] = []
     body: _Paragraph | None = None  # the latest that is not in small print
-    for column in columns:
+    for column, following in pairwise(chain(columns, [[]])):
         above: _Paragraph | None = None
         for number, line in enumerate(column):
-            near = column[max(0, number - _NEIGHBOURS) : number + _NEIGHBOURS]
-            left, right = min(other.left for other in near), max(other.right for other in near)
+            left, right = _edges(column, number, following)
             joint = _joint(above, line, leading * line.size / size) if above else None
             paragraph = above if joint is not None else None
             if not paragraph and body and body is not above and _resumes(body, line):
@@ -140,6 +139,16 @@ def _paragraphs(columns: Iterable[list[Line]], size: float, leading: float) -> l
             above = paragraph
             body = paragraph if line.size > 0.95 * size else body
     return paragraphs
+
+
+def _edges(column: list[Line], number: int, following: list[Line]) -> tuple[float, float]:
+    """Of the column at one of its lines. A title or an abstract above it may be wider."""
+    line = column[number]
+    near = column[max(0, number - _NEIGHBOURS) : number + _NEIGHBOURS]
+    near = [other for other in near if other is line or _has_size(other, line.size)]
+    if following and following[0].left > line.right and following[0].y > line.y - line.size:
+        near = [other for other in near if other.right < following[0].left]
+    return min(other.left for other in near), max(other.right for other in near)
 
 
 def _joint(paragraph: _Paragraph, line: Line, leading: float) -> str | None:
@@ -167,7 +176,7 @@ def _resumes(paragraph: _Paragraph, line: Line) -> bool:
         return False
     if paragraph.is_finished or _is_beside(paragraph.last, line):
         return False
-    is_long = len(paragraph.last.text) > 25
+    is_long = len(paragraph.pieces) > 1 or len(paragraph.last.text) > 25
     return is_long and (line.text[0].islower() or paragraph.was_wrapped_before(line))
 
 

@@ -36,7 +36,8 @@ class Page(NamedTuple):
 
 def without_margins(pages: list[Page], *, size: float, leading: float) -> list[list[Line]]:
     """`size` and `leading` are the body's. A margin's lines stand apart from it, near an edge."""
-    outer = [(page, line) for page in pages for line in _outer_lines(page, leading)]
+    gap = min(1.3 * leading, 2 * size)  # in double spacing, a header is no further off than a line
+    outer = [(page, line) for page in pages for line in _outer_lines(page, gap)]
     uses = Counter(key for page, line in outer for key in _keys(page, line))
     recurring = {
         (page.number, line)
@@ -63,15 +64,15 @@ def without_margins(pages: list[Page], *, size: float, leading: float) -> list[l
     return kept if any(kept) else [page.lines for page in pages]
 
 
-def _outer_lines(page: Page, leading: float) -> Iterator[Line]:
+def _outer_lines(page: Page, gap: float) -> Iterator[Line]:
     """Those of the first and last rows that a gap parts from the rest, or that are tagged."""
     outer = {line for line in page.lines if line.is_artifact}
     heights = sorted({line.y for line in page.lines})
     for ordered in (heights, heights[::-1]):
         rows = 1
         for y, inner in pairwise(ordered):
-            rows += abs(inner - y) > 0.5 * leading
-            if abs(inner - y) > 1.3 * leading:
+            rows += abs(inner - y) > 0.4 * gap
+            if abs(inner - y) > gap:
                 low, high = sorted((ordered[0], y))
                 outer |= {line for line in page.lines if low <= line.y <= high}
                 break

@@ -5,8 +5,11 @@ import math
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
+from functools import partial
+from itertools import pairwise
+from statistics import median_low
 from typing import Any, NamedTuple
 
 import pypdfium2
@@ -26,7 +29,6 @@ _PIECE = re.compile(rf"[{_MARK}]+\x02?|[^\s\x02{_MARK}]+\x02?|\x02")
 _NOTE_MARK = re.compile(rf"[{_MARK},–-]+")
 _UNMAPPED = re.compile("[\0-\x08\x0e-\x1f\ue000-\uf8ff\ufffd-\uffff]")
 _LIGATURES = re.compile("[\ufb00-\ufb06]")
-_COLUMN_GAP_EMS = 1.6
 
 
 class _Word(NamedTuple):
@@ -117,15 +119,25 @@ def _turned(x: float, y: float, quarter_turns: int) -> tuple[float, float]:
 
 def _rows(words: list[_Word]) -> Iterator[list[_Word]]:
     """Words that follow one another on a baseline, up to a gap between columns or cells."""
-    row = words[:1]
-    for word in words[1:]:
-        last = row[-1]
-        size, gap = max(last.size, word.size), word.left - last.right
-        if abs(word.y - last.y) > 0.6 * size or not -size < gap < _COLUMN_GAP_EMS * size:
-            yield row
-            row = []
-        row.append(word)
-    yield row
+    for row in _split(words, _is_on_new_line):
+        gaps = [gap for a, b in pairwise(row) if (gap := b.left - a.right) > 0.2 * b.size]
+        # Justification stretches all the spaces of a line alike.
+        yield from _split(row, partial(_is_in_new_cell, space=median_low(gaps or [0])))
+
+
+def _split(words: list[_Word], is_parted: Callable[[_Word, _Word], bool]) -> Iterator[list[_Word]]:
+    edges = [n for n, pair in enumerate(pairwise(words), start=1) if is_parted(*pair)]
+    return (words[start:end] for start, end in pairwise([0, *edges, len(words)]))
+
+
+def _is_on_new_line(last: _Word, word: _Word) -> bool:
+    size = max(last.size, word.size)
+    return abs(word.y - last.y) > 0.6 * size or word.left < last.right - size
+
+
+def _is_in_new_cell(last: _Word, word: _Word, *, space: float) -> bool:
+    size, gap = max(last.size, word.size), word.left - last.right
+    return gap > 8 * size or (gap > 1.6 * size and abs(gap - space) > 0.1 * size)
 
 
 def _line(row: list[_Word], layer: Any) -> Line:
