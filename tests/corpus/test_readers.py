@@ -191,10 +191,26 @@ def test_a_missing_file_a_broken_link_and_a_pipe_do_not_stop_a_folder(detect, wr
     assert detect("absent.txt").status == 2
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
-def test_excels_other_encodings(detect, write, encoding):
-    path = write("a.csv", "id\ttext\r\n1\tThe café died.\r\n".encode(encoding))
-    assert detect(path, "--encoding", encoding).texts == ["The café died ."]
+@pytest.mark.parametrize("flags", [[], ["--encoding", "cp1252"]])
+def test_each_file_is_read_in_its_own_encoding(detect, write, flags):
+    for encoding in ("cp1252", "utf-16", "utf-8"):
+        write(f"in/{encoding}.csv", "text\r\nThe café didn’t die.\r\n".encode(encoding))
+    assert detect("in", *flags).texts == ["The café did n’t die ."] * 3
+
+
+def test_a_bad_record_is_reported_and_the_others_are_scored(detect, write):
+    outcome = detect(write("a.jsonl", '{"text": "Go."}\n{"text": \n{"text": "So."}\n'))
+    assert (outcome.status, outcome.texts) == (1, ["Go .", "So ."])
+    assert "Line 2 is not JSON" in outcome.err
+
+
+def test_speakers_make_a_document_of_each_turn(detect, write):
+    outcome = detect(write("a.txt", "INT: Why\nP01: [00:03:12] I sank\n"), "--speakers")
+    assert outcome.texts == ["Why", "I sank"]
+    assert [(d["columns"]["speaker"], d["text"]) for d in outcome.documents] == [
+        ("INT", "Why"),
+        ("P01", "I sank"),
+    ]
 
 
 def test_a_cell_that_excel_has_cut_is_reported_and_a_longer_one_is_whole(detect, write):

@@ -7,6 +7,7 @@ import zlib
 from metaphorist.errors import InputError
 from metaphorist.formats.opening import File
 
+_METHODS = {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED}
 _MEDIA = (".png", ".jpg", ".jpeg", ".gif", ".bmp", ".tif", ".tiff", ".emf", ".wmf", ".mp4", ".wav")
 
 
@@ -16,6 +17,9 @@ def open_archive(file: File) -> zipfile.ZipFile:
         archive = zipfile.ZipFile(io.BytesIO(file.read_bytes()))
     except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
         raise damaged() from error
+    # No office program uses other methods, and `zipfile` does not bound them.
+    if {part.compress_type for part in archive.infolist()} - _METHODS:
+        raise damaged()
     parts = (part for part in archive.infolist() if not part.filename.lower().endswith(_MEDIA))
     if sum(part.file_size for part in parts) > file.max_bytes:
         raise file.too_large()

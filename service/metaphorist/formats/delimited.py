@@ -2,7 +2,6 @@
 
 import csv
 import re
-from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import islice
@@ -14,9 +13,10 @@ from metaphorist.formats.opening import MAX_DOCUMENT_BYTES, File
 _SEPARATORS = "\t;,|"
 _NO_SEPARATOR = "\x1f"
 _HEAD_LINES = 1000
-_LINE_BREAKS = re.compile(r"[\r\n]+")
-_THOUSANDS = re.compile(r"\W?\d{1,3},\d{3}\b")
-_REST_OF_A_SENTENCE = re.compile(r" [^\W\d]")
+_LINE_BREAK = re.compile(r"\r\n?|\n")
+_THOUSANDS = re.compile(r"\d,\d{3}\b")
+_WORD = re.compile(r" [^\W\d]")
+_WORDS = re.compile(r" [^\W\d]\S* \w")
 
 
 class Delimited:
@@ -35,8 +35,7 @@ class Delimited:
         later_names = [cell for cell in self.header.cells[1:] if cell]
         self._is_spaced = bool(later_names) and all(cell[0] == " " for cell in later_names)
         rows = [row for row in heads[self.header.separator][self.header.row + 1 :] if any(row)]
-        lengths = Counter(map(len, rows))
-        self._has_trailing_separators = len(rows) > 1 and min(lengths) > self._width
+        self._has_trailing_separators = len(rows) > 1 and min(map(len, rows)) > self._width
         self._numeric = [
             place
             for place in range(1, self._width)
@@ -48,11 +47,12 @@ class Delimited:
     def records(self, skip: Callable[[str], None]) -> Iterator[tuple[int, list[str]]]:
         """The rows below the header, each with the line on which it starts."""
         is_quoted = self._separator != "\t" or self._has_spreadsheet_quotes()
-        for line, cells in self._split(skip, is_quoted=is_quoted):
-            if self._has_swallowed_rows(cells):
+        for line, later_lines, cells in self._split(skip, is_quoted=is_quoted):
+            if later_lines and self._has_swallowed_rows(cells):
                 skip(
-                    f"The row on line {line} opens a quotation mark that takes in the rows below "
-                    'it. Put quotes around the cell, and double those inside it ("").'
+                    f"The row on line {line} opens a quotation mark that takes in the rows down to "
+                    f"line {line + later_lines}. Put quotes around the cell, and double those "
+                    'inside it ("").'
                 )
             elif self._is_shifted(cells):
                 skip(
@@ -64,7 +64,8 @@ class Delimited:
 
     def _split(
         self, skip: Callable[[str], None], *, is_quoted: bool
-    ) -> Iterator[tuple[int, list[str]]]:
+    ) -> Iterator[tuple[int, int, list[str]]]:
+        """Each row's first line, the number of its further lines, and its cells."""
         lines = self._file.lines()
         # A title may hold stray quotes, so it is read as leniently as when it was found.
         above = csv.reader(lines, delimiter=self._separator)
@@ -77,10 +78,14 @@ class Delimited:
             skipinitialspace=self._is_spaced,
             strict=True,
         )
+        first = line = above.line_num + 1
         while True:
-            line = above.line_num + reader.line_num + 1
             try:
-                cells = next(reader, None)
+                for cells in reader:
+                    following = first + reader.line_num
+                    yield line, following - line - 1, cells
+                    line = following
+                return
             except csv.Error as error:
                 if "field limit" in str(error):
                     raise self._file.too_large() from error
@@ -88,13 +93,10 @@ class Delimited:
                     f"The row on line {line} has a quotation mark that is not closed at the end "
                     'of its cell. Put quotes around the cell, and double those inside it ("").'
                 )
-                if above.line_num + reader.line_num > line:  # where the next row starts is unknown
+                if first + reader.line_num > line + 1:  # where the next row starts is unknown
                     raise _QuoteError(cause) from error
                 skip(cause)
-                continue
-            if cells is None:
-                return
-            yield line, cells
+                line += 1
 
     def _has_spreadsheet_quotes(self) -> bool:
         """Spreadsheets quote the cells of a TSV file; scripts leave quotation marks as text."""
@@ -105,7 +107,8 @@ class Delimited:
         try:
             return not any(
                 "\n" in cell and cell.count("\t") >= self._width - 1  # it has swallowed a row
-                for _, cells in self._split(stop, is_quoted=True)
+                for _, later_lines, cells in self._split(stop, is_quoted=True)
+                if later_lines
                 for cell in cells
             )
         except _QuoteError:
@@ -114,41 +117,45 @@ class Delimited:
     def _has_swallowed_rows(self, cells: list[str]) -> bool:
         """Whether each line of a row that spans several would be a row of the same kind."""
         row = self._separator.join(cells)
-        if ("\n" not in row and "\r" not in row) or '"' in row:  # only a program doubles quotes
+        if self._width == 1 or '"' in row:  # only a program doubles quotes
             return False
-        lines = _LINE_BREAKS.split(row)
-        split = [line.split(self._separator) for line in lines]
-        if self._width == 1 or any(len(parts) < self._width for parts in split):
+        lines = [line.split(self._separator) for line in _LINE_BREAK.split(row)]
+        if any(len(parts) < self._width for parts in lines):
             return False
-        # Prose has a space after its commas, and does not begin each line as an id does.
-        edge, after = (-1, -1) if _LINE_BREAKS.search(cells[0]) else (0, 1)
+        # Prose has a space after its commas, and nothing like the other columns at its lines' ends.
+        place = next((n for n, cell in enumerate(cells) if _LINE_BREAK.search(cell)), 0)
+        others, after = (
+            (range(place), place) if place else (range(1 - len(cells), 0), 1 - len(cells))
+        )
         return all(
-            _kind(parts[edge]) == _kind(cells[edge])
+            all(_kind(parts[n]) == _kind(cells[n]) for n in others)
             and (self._is_spaced or parts[after][:1].strip())
-            and not _THOUSANDS.match(line)
-            for line, parts in zip(lines, split, strict=True)
+            and not _THOUSANDS.match(f"{parts[after - 1][-1:]}{self._separator}{parts[after]}")
+            for parts in lines[1:]
         )
 
     def _is_shifted(self, cells: list[str]) -> bool:
         """Whether a bare separator has pushed the later cells on, into ones that were empty."""
         if len(cells) <= self._width:
-            return any(
-                place < len(cells) and _REST_OF_A_SENTENCE.match(cells[place])
-                for place in self._numeric
-                if " " in cells[min(place, len(cells)) - 1].strip()
-            )
+            for place in self._numeric:
+                if place < len(cells) and cells[place][:1] == " " and _WORDS.match(cells[place]):
+                    return " " in cells[place - 1].strip()
+            return False
         if self._has_trailing_separators or "".join(cells[self._width :]).strip():
             return False
-        return not self._is_spaced and any(map(_REST_OF_A_SENTENCE.match, cells[1:]))
+        return not self._is_spaced and any(map(_WORD.match, cells[1:]))
 
 
 class _QuoteError(InputError):
     pass
 
 
-def _kind(cell: str) -> tuple[bool, bool, bool]:
-    has_digits = any(character.isdigit() for character in cell)
-    return has_digits, not has_digits and cell[:1].isupper(), cell.count(" ") > 2
+def _kind(cell: str) -> tuple[bool, ...]:
+    """What the cells of a column of ids, dates or names have in common."""
+    cell = cell.strip()
+    if any(character.isdigit() for character in cell):
+        return cell.isdigit(), " " in cell
+    return bool(cell), cell[:1].isupper(), cell.count(" ") > 2
 
 
 def _head(lines: list[str], separator: str) -> list[list[str]]:

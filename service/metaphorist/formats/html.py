@@ -19,7 +19,8 @@ _BLOCKS = frozenset(
 )
 _UNSEEN = (
     "script, style, title, noscript, template, svg, math, iframe, object, canvas, audio, video, "
-    "button, select, textarea, dialog, del, rt, rp, pre > code, [hidden], [aria-hidden=true], "
+    "button, select, textarea, dialog, del, rt, rp, pre > code, [hidden], "
+    "[aria-hidden=true]:not(:has(p)), "  # a dialogue box hides the whole page so
     "[role=doc-noteref], [role=doc-backlink], .footnote-ref, .footnote-back, .sdfootnoteanc, "
     ".sdfootnotesym, sup.reference, .mw-editsection, .sr-only, .visually-hidden"
 )

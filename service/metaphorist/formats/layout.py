@@ -8,10 +8,13 @@ from itertools import chain, pairwise
 
 from metaphorist.formats.margins import Line, Page, without_margins
 from metaphorist.formats.paragraphs import join_paragraphs
+from metaphorist.text.hyphens import rejoin
 
 _BULLET = re.compile("[•◦▪■●○‣⁃\ue000-\uf8ff] ?")
 _NUMBERED = re.compile(r"(?:\d{1,3}|[a-z])[.)](?: |$)|[-–] ")
 _FINISHED = re.compile(r"[.!?…][\"'’”)\]]*$")
+_BROKEN = re.compile(r"\b(\w++)[-‐]\n(?=(\w+))")
+_SPELLING = re.compile(r"\w+(?:-\w+)?")
 _NEIGHBOURS = 8
 
 
@@ -48,7 +51,27 @@ def page_texts(pages: list[Page]) -> str:
         for lines in without_margins(pages, size=size, leading=leading)
         for column in _columns(_in_reading_order(lines))
     )
-    return join_paragraphs("".join(p.pieces) for p in _paragraphs(columns, size, leading))
+    paragraphs = _paragraphs(columns, size, leading)
+    return _with_words_mended(join_paragraphs("".join(p.pieces) for p in paragraphs))
+
+
+def _with_words_mended(text: str) -> str:
+    """The document's own spelling of a broken word decides, and else the dictionary."""
+    text = text.replace("\xad\n", "")
+    broken = _BROKEN.findall(text)
+    compounds = {(left, right) for left, right in broken if "-" in rejoin(f"{left}-\n{right}")}
+    # Word processors mostly break a line only at a hyphen that is there already.
+    is_hyphenated = len(compounds) < 2 or 2 * len(compounds) <= len(set(broken))
+    spellings = set(_SPELLING.findall(text.lower())) if broken else set()
+
+    def mended(match: re.Match[str]) -> str:
+        left, right = match.groups()
+        for joint in ("", "-"):
+            if f"{left}{joint}{right}".lower() in spellings:
+                return left + joint
+        return left if is_hyphenated and (left, right) not in compounds else f"{left}-"
+
+    return _BROKEN.sub(mended, text)
 
 
 def _leading(pages: list[Page], size: float) -> float:
@@ -64,9 +87,9 @@ def _leading(pages: list[Page], size: float) -> float:
 def _in_reading_order(lines: list[Line]) -> list[Line]:
     """Most programs draw a page in its order. Where one has not, the places decide."""
     backwards = any(_overlap(a, b) and b.y > a.y + a.size for a, b in pairwise(lines))
-    across = sum(_is_beside(a, b) and _is_prose([a]) and _is_prose([b]) for a, b in pairwise(lines))
-    leftwards = any(b.right < a.left and b.y > a.y + 3 * a.size for a, b in pairwise(lines))
-    return _by_place(lines) if backwards or leftwards or across > 2 else lines
+    across = sum(_is_beside(a, b) and _is_prose([a, b]) for a, b in pairwise(lines))
+    leftwards = any(b.right < a.left and b.y > a.y + a.size for a, b in pairwise(lines))
+    return _by_place(lines) if backwards or leftwards or across > 1 else lines
 
 
 def _by_place(lines: list[Line], depth: int = 0) -> list[Line]:
@@ -119,14 +142,22 @@ def _continues_row(last: Line, line: Line) -> bool:
 
 def _paragraphs(columns: Iterable[list[Line]], size: float, leading: float) -> list[_Paragraph]:
     paragraphs: list[_Paragraph] = []
-    body: _Paragraph | None = None  # the latest that is not in small print
+    body: _Paragraph | None = None  # the latest that is neither a note nor in small print
     for column, following in pairwise(chain(columns, [[]])):
         above: _Paragraph | None = None
+        is_note = False
         for number, line in enumerate(column):
+            is_note = line.starts_note or (is_note and _has_size(line, column[number - 1].size))
             left, right = _edges(column, number, following)
             joint = _joint(above, line, leading * line.size / size) if above else None
             paragraph = above if joint is not None else None
-            if not paragraph and body and body is not above and _resumes(body, line):
+            if (
+                not paragraph
+                and body
+                and body is not above
+                and not is_note
+                and _resumes(body, line)
+            ):
                 paragraph, joint = body, _word_gap(body, line)
             if paragraph and joint is not None:
                 paragraph.pieces += (joint, line.text)
@@ -137,7 +168,7 @@ def _paragraphs(columns: Iterable[list[Line]], size: float, leading: float) -> l
                 paragraph = _Paragraph([text], line, right - line.right, right - left)
                 paragraphs.append(paragraph)
             above = paragraph
-            body = paragraph if line.size > 0.95 * size else body
+            body = paragraph if line.size > 0.95 * size and not is_note else body
     return paragraphs
 
 
@@ -155,7 +186,7 @@ def _joint(paragraph: _Paragraph, line: Line, leading: float) -> str | None:
     """What joins the line to the paragraph above it, or None if it starts one of its own."""
     last = paragraph.last
     step = (last.y - line.y) / max(leading, 1.15 * line.size)
-    if not _has_size(line, last.size) or _BULLET.match(line.text) or step > 2.2:
+    if not _has_size(line, last.size) or _BULLET.match(line.text) or line.starts_note or step > 2.2:
         return None
     is_wrapped = paragraph.was_wrapped_before(line)
     if _NUMBERED.match(line.text) and (paragraph.is_finished or not is_wrapped):
@@ -181,9 +212,9 @@ def _resumes(paragraph: _Paragraph, line: Line) -> bool:
 
 
 def _word_gap(paragraph: _Paragraph, line: Line) -> str:
-    """A word broken at the line's end keeps its break, for the tokenizer to mend."""
+    """A word broken at the line's end keeps its break, to be mended later."""
     text = paragraph.last.text
-    if text[-1] in "-‐\xad" and text[-2:-1].isalpha():
+    if text[-1] in "-‐\xad" and text[-2:-1].isalnum():
         return "\n"
     return "" if text[-1] in "—–" and text[-2:-1].isalnum() else " "
 
@@ -201,4 +232,6 @@ def _is_beside(a: Line, b: Line) -> bool:
 
 
 def _is_prose(lines: list[Line]) -> bool:
-    return sum(len(line.text) for line in lines) >= 20 * len(lines)
+    """Unlike a table's cells, its lines are long, and some begin within a sentence."""
+    is_long = sum(len(line.text) for line in lines) >= 20 * len(lines)
+    return is_long and any(line.text[0].islower() for line in lines)

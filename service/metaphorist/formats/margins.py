@@ -22,7 +22,8 @@ class Line(NamedTuple):
     right: float
     y: float
     size: float
-    is_artifact: bool = False
+    is_artifact: bool
+    starts_note: bool
 
 
 class Page(NamedTuple):

@@ -7,10 +7,10 @@ from metaphorist.formats.documents import Document
 from metaphorist.formats.paragraphs import join_paragraphs
 
 _START = re.compile(
-    r"^[ \t]*(?:FOCUS - )?(?:\d+ of \d+ DOCUMENTS?|Document \d+ of \d+)[ \t]*\r?$", re.MULTILINE
+    r"^[ \t]*(?:FOCUS - )?(?:\d+ of \d+ DOCUMENTS?|Document \d+ of \d+)[ \t]*$", re.MULTILINE
 )
-_END = re.compile(r"^[ \t]*End of Document[ \t]*\r?$", re.MULTILINE)
-_BODY = re.compile(r"^[ \t]*Body[ \t]*\r?$", re.MULTILINE)
+_END = re.compile(r"^[ \t]*End of Document[ \t]*$", re.MULTILINE)
+_BODY = re.compile(r"^[ \t]*Body[ \t]*$", re.MULTILINE)
 _LENGTH = re.compile(
     r"^[ \t]*(?:Length:\s+[\d,]+ words|Load-Date:\s)", re.MULTILINE | re.IGNORECASE
 )
@@ -27,13 +27,18 @@ _COPYRIGHT = re.compile(r"Copyright\b.{0,12}\d{4}|All Rights Reserved", re.IGNOR
 
 def is_export(text: str) -> bool:
     """In the classic layout, or in that of Nexis Uni."""
-    if "DOCUMENT" in text and (start := _START.search(text)):
-        return start.start() < 5000 or bool(_LENGTH.search(text))
-    return "Length:" in text and bool(_BODY.search(text) and _LENGTH.search(text))
+    if not any(field in text for field in ("LENGTH:", "Length:", "LOAD-DATE:", "BYLINE:")):
+        return False
+    text = _with_line_feeds(text)
+    if _START.search(text):
+        return True
+    return all(sign.search(text) for sign in (_BODY, _LENGTH)) and bool(
+        _END.search(text) or _COPYRIGHT.search(text)
+    )
 
 
 def read_articles(text: str, name: str) -> Iterator[Document]:
-    text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
+    text = _with_line_feeds(text)
     if _START.search(text):
         articles = map(_classic_article, _START.split(text)[1:])
     else:
@@ -43,6 +48,10 @@ def read_articles(text: str, name: str) -> Iterator[Document]:
             columns["year"] = date[1]
         article = join_paragraphs([columns.get("headline", ""), *body])
         yield Document(f"{name}:{number}", columns, article)
+
+
+def _with_line_feeds(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
 
 
 def _classic_article(article: str) -> tuple[dict[str, str], list[str]]:
@@ -85,9 +94,8 @@ def _uni_article(article: str) -> tuple[dict[str, str], list[str]]:
     _add(columns, "date", "".join(lines[date : min(date + 1, end)]))
     _add(columns, "edition", " ".join(lines[date + 1 : end]))
     _add_fields(columns, lines[end:])
-    return columns, _body(
-        _blocks(re.sub(r"\n(?=Load-Date:|Classification\n)", "\n\n", body)), columns
-    )
+    blocks = _blocks(body)
+    return columns, _body(blocks if len(blocks) > 1 else body.strip().splitlines(), columns)
 
 
 def _blocks(text: str) -> list[str]:

@@ -10,7 +10,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path, PurePath
 from typing import Any, BinaryIO, TextIO
 
@@ -70,7 +70,12 @@ class File:
 
     def read_bytes(self) -> bytes:
         with self._open() as (stream, _):
-            return b"".join(self._blocks(stream, self.max_bytes))
+            blocks, size = [], 0
+            while block := stream.read(_BLOCK_BYTES):
+                blocks.append(block)
+                if (size := size + len(block)) > self.max_bytes:
+                    raise self.too_large()
+            return b"".join(blocks)
 
     def read_text(self) -> str:
         """The whole file as one document. Line ends stay as they are."""
@@ -80,11 +85,14 @@ class File:
 
     def lines(self) -> Iterator[str]:
         """A file of many documents may have any size, unless it swells as no text does."""
-        with self._open_text() as (stream, room):
-            for line in iter(partial(stream.readline, self.max_bytes + 1), ""):
-                room -= len(line)
-                if room < 0 or len(line) > self.max_bytes:
-                    raise self.too_large()
+        with self._open_text() as (stream, packed):
+            size = checked = 0
+            while line := stream.readline(self.max_bytes + 1):
+                size += len(line)
+                if size > checked:
+                    if len(line) > self.max_bytes or self._has_swollen(size, packed):
+                        raise self.too_large()
+                    checked = size + min(self.max_bytes, _BLOCK_BYTES)
                 yield line
 
     def too_large(self) -> InputError:
@@ -109,43 +117,38 @@ class File:
 
     def _sample(self) -> bytes:
         """The first block beyond ASCII, in whole characters: a large table is never held whole."""
-        with self._open() as (stream, room):
-            block = b""
-            for block in self._blocks(stream, room):
-                if not block.isascii():
-                    break
+        with self._open() as (stream, packed):
+            size = 0
+            while (block := stream.read(_BLOCK_BYTES)) and block.isascii():
+                if self._has_swollen(size := size + len(block), packed):
+                    raise self.too_large()
             pairs = [block]
             while pairs[-1] and not pairs[-1][-2:].isascii() and len(pairs) < _BLOCK_BYTES:
                 pairs.append(stream.read(2))
             return b"".join(pairs)
 
-    def _blocks(self, stream: BinaryIO, room: int) -> Iterator[bytes]:
-        while block := stream.read(_BLOCK_BYTES):
-            room -= len(block)
-            if room < 0:
-                raise self.too_large()
-            yield block
+    def _has_swollen(self, size: int, packed: BinaryIO) -> bool:
+        return size > max(self.max_bytes, _MAX_SWELLING * packed.tell())
 
     @contextmanager
-    def _open(self) -> Iterator[tuple[BinaryIO, int]]:
-        """The unpacked bytes, and how many of them there may be."""
+    def _open(self) -> Iterator[tuple[BinaryIO, BinaryIO]]:
+        """The unpacked bytes, and the file that they come from."""
         content = self.content
         with (
             self._failing_clearly(),
             io.BytesIO(content) if isinstance(content, bytes) else content.open("rb") as packed,
         ):
             magic = packed.read(10)
-            room = max(self.max_bytes, _MAX_SWELLING * packed.seek(0, io.SEEK_END))
             packed.seek(0)
             openers = [opener for start, opener in DECOMPRESSORS.values() if start.match(magic)]
             with openers[0](packed) if openers else packed as stream:
-                yield stream, room
+                yield stream, packed
 
     @contextmanager
-    def _open_text(self) -> Iterator[tuple[TextIO, int]]:
+    def _open_text(self) -> Iterator[tuple[TextIO, BinaryIO]]:
         codec = self._codec
-        with self._open() as (stream, room), io.TextIOWrapper(stream, codec, newline="") as text:
-            yield text, room
+        with self._open() as (stream, packed), io.TextIOWrapper(stream, codec, newline="") as text:
+            yield text, packed
 
     @staticmethod
     @contextmanager
@@ -160,7 +163,7 @@ class File:
 
 def _not_text() -> InputError:
     return InputError(
-        "It is not UTF-8, UTF-16 or Windows-1252 text throughout. Save it as UTF-8, or name its "
-        "encoding with --encoding.",
+        "It is not UTF-8, UTF-16 or Windows-1252 text throughout. Save it as UTF-8. If it is "
+        "all in another encoding, name that with --encoding.",
         code="unreadable_file",
     )

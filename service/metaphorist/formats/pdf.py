@@ -146,15 +146,19 @@ def _line(row: list[_Word], layer: Any) -> Line:
         sizes[word.size, word.y] += len(word.text) if not _NOTE_MARK.fullmatch(word.text) else 0
     size, y = max(sizes, key=lambda key: (sizes[key], key[0]))
     pieces, right, is_spaced = [], row[0].left, False
-    for word in row:
+    marks = [
+        w.size < 0.9 * size and w.y > y + 0.15 * size and _NOTE_MARK.fullmatch(w.text) for w in row
+    ]
+    for word, is_mark in zip(row, marks, strict=True):
         is_spaced = is_spaced or word.is_spaced or word.left - right > 0.2 * size
         right = word.right
-        is_raised = word.size < 0.9 * size and word.y > y + 0.15 * size
-        if not (is_raised and _NOTE_MARK.fullmatch(word.text)):
+        if not is_mark:
             pieces.append(" " + word.text if is_spaced else word.text)
             is_spaced = False
     text = "".join(pieces).strip() or row[0].text
-    return Line(text, row[0].left, right, y, size, _is_artifact(layer, row[0].place))
+    return Line(
+        text, row[0].left, right, y, size, _is_artifact(layer, row[0].place), bool(marks[0])
+    )
 
 
 def _is_artifact(layer: Any, index: int) -> bool:

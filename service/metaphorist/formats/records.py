@@ -63,7 +63,7 @@ def as_text(value: Any) -> str:
 def _has_a_value_per_line(file: File) -> bool:
     """Told from three lines, as the first may be the faulty one. Indented JSON has none such."""
     lines = list(islice((line.rstrip() for line in file.lines() if not line.isspace()), 3))
-    if len(lines) < 2 or lines[0].lstrip().startswith("[") or lines[0] == "{":
+    if len(lines) < 2 or lines[0].lstrip().startswith("[") or lines[0].endswith(("[", "{", ",")):
         return False
     return any(line.startswith("{") and line.endswith("}") for line in lines)
 

@@ -116,7 +116,7 @@ def extract(file: File, options: Options) -> Extraction:
     name, notes, documents = choose_format(file, options).name, Notes(), []
     room = file.max_bytes
     for document in read_documents(file, replace(options, format=name), notes):
-        room -= len(document.text)
+        room -= len(document.text) + sum(len(str(value)) for value in document.columns.values())
         if room < 0:
             raise file.too_large()
         documents.append(document)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from metaphorist.errors import InputError
 from metaphorist.formats.archives import damaged, locked, open_archive
+from metaphorist.formats.columns import column_key
 from metaphorist.formats.header import HEAD_ROWS, Header, find_header
 from metaphorist.formats.opening import File
 
@@ -31,22 +32,29 @@ def read_sheets(file: File, column: str | None) -> list[Sheet]:
     import python_calamine as calamine
 
     content = file.read_bytes()
+    has_merges = True
     if content.startswith(b"PK"):
-        open_archive(file).close()  # for its check of the unpacked size
+        with open_archive(file) as archive:  # which checks the unpacked size
+            has_merges = "content.xml" not in archive.namelist()  # calamine has none for .ods
     sheets = []
     try:
         workbook = calamine.CalamineWorkbook.from_filelike(io.BytesIO(content))
         for about in workbook.sheets_metadata:
             if about.typ != calamine.SheetTypeEnum.WorkSheet:
                 continue
-            sheet = workbook.get_sheet_by_name(about.name)
+            sheet = workbook.get_sheet_by_name(about.name, load_merged_cells=has_merges)
+            top, left = sheet.start or (0, 0)
             rows = [[_typed(cell) for cell in row] for row in sheet.to_python()]
-            if sheet.start is None or not any(cell.strip() for row in rows for cell in row):
+            first = next((n for n, row in enumerate(rows) if "".join(row).strip()), None)
+            if first is None:
                 continue
-            first = next(n for n, row in enumerate(rows) if "".join(row).strip())
             header = find_header({"": rows[first : first + HEAD_ROWS]}, column)
-            numbered = list(enumerate(rows, start=sheet.start[0] + 1))[first + header.row + 1 :]
+            below = first + header.row + 1
+            for (start, place), (end, _) in sheet.merged_cell_ranges if has_merges else ():
+                if start - top >= below and 0 <= place - left < len(header.cells):
+                    _fill_down(rows[start - top : end - top + 1], place - left, header, column)
             is_hidden = about.visible != calamine.SheetVisibleEnum.Visible
+            numbered = list(enumerate(rows[below:], start=top + below + 1))
             sheets.append(Sheet(about.name, is_hidden, header, numbered))
     except calamine.PasswordError as error:
         raise locked() from error
@@ -55,6 +63,14 @@ def read_sheets(file: File, column: str | None) -> list[Sheet]:
     if not sheets:
         raise InputError("It is empty. A table needs a header row.")
     return sheets
+
+
+def _fill_down(rows: list[list[str]], place: int, header: Header, column: str | None) -> None:
+    """A year merged over several rows is that of each. A text counts once."""
+    if column is None or column_key(header.cells[place]) != column_key(column):
+        for row in rows[1:]:
+            if any(row):
+                row[place] = rows[0][place]
 
 
 def _typed(cell: object) -> str:

@@ -25,20 +25,21 @@ _MARKUP = {
     "mhtml": re.compile(r"(?:[^\n]+\n){0,9}Content-Type: multipart/related", re.IGNORECASE),
     "html": re.compile(
         _PREAMBLE
-        + r"(?:<(?:!doctype\s+html|html|head|body|meta|link|script|style|title)\b"
-        + rf"|{_TAG}[^<>]*>(?=.*?</\w+>\s*(?:<|\Z)))",
+        + r"<(?:!doctype\s+html|html|head|body|meta|link|script|style|title)\b"
+        + rf"|{_TAG}[^<>]*>(?=.*?</\w+>\s*(?:<|\Z))",
         re.IGNORECASE | re.DOTALL,
     ),
     "xml": re.compile(r"<\?xml\s|<!DOCTYPE\s|<(?:TEI|teiCorpus)\b|<[\w:.-]+\s[^<>]*xmlns"),
     "subtitles": re.compile(r"WEBVTT\b|(?:\d+\s*[\r\n]\s*)?\d+:\d\d:\d\d[,.]\d+ *--> *\d+:\d\d"),
 }
+_OTHER_MARKUP = re.compile(r"%!PS|\[Script Info\]|(?:%[^\n]*+\s*+)*+\\documentclass\b")
 _ROOT = re.compile(r"<([A-Za-z][\w:.-]*)(?:\s[^<>]*)?>\s*<")
 _JSON = re.compile(r'(?:\[\s*)?\{\s*"(?:[^"\\\n]|\\.)*"\s*:')
 
 
 def binary_format(file: File) -> str | None:
     """None for text of any kind. A binary file that no reader takes is an `InputError`."""
-    if _PDF.match(file.head):
+    if _PDF.match(file.head) or (file.suffix == ".pdf" and b"%PDF-" in file.head[:1024]):
         return "pdf"
     if file.head.removeprefix(BOM_UTF8).lstrip().startswith(rb"{\rtf"):  # it may hold raw bytes
         return "rtf"
@@ -60,7 +61,9 @@ def is_binary(file: File) -> bool:
         return True
     try:
         text = file.head_text
-    except InputError:
+    except InputError as error:
+        if error.code == "document_too_large":
+            raise
         text = file.head.decode("ascii", "replace")
     return len(_CONTROLS.findall(text)) > max(2, len(text) // 100)
 
@@ -68,6 +71,12 @@ def is_binary(file: File) -> bool:
 def markup_format(head: str) -> str | None:
     """Only what is plainly markup or data: prose with a stray tag is not."""
     head = head.lstrip()
+    if _OTHER_MARKUP.match(head):
+        raise InputError(
+            "It is LaTeX, PostScript or other markup that cannot be read. Convert it, as with "
+            "pandoc; or add --input-format text to score it as it stands.",
+            code="unsupported_format",
+        )
     for name, pattern in _MARKUP.items():
         if pattern.match(head):
             return name

@@ -8,7 +8,7 @@ from typing import NamedTuple, NoReturn
 from metaphorist.errors import InputError
 from metaphorist.formats.columns import column_key, find_column, list_columns
 from metaphorist.formats.delimited import Delimited
-from metaphorist.formats.documents import Document, Notes, Options
+from metaphorist.formats.documents import Document, MissingColumnError, Notes, Options
 from metaphorist.formats.opening import DEFAULT_ENCODING, File
 from metaphorist.formats.sandbox import Sandbox
 from metaphorist.formats.sheets import Sheet, read_sheets
@@ -116,10 +116,11 @@ def read_workbook(file: File, options: Options, notes: Notes) -> Iterator[Docume
     if options.sheet is not None:
         names = [sheet.name for sheet in sheets]
         if (chosen := find_column(names, options.sheet)) is None:
-            raise InputError(
+            raise MissingColumnError(
                 f"It has no sheet named {options.sheet}. Choose one with --sheet: "
                 f"{list_columns(names)}.",
                 field="sheet",
+                columns=names,
             )
         sheets = [sheets[names.index(chosen)]]
     tables = [Table._of(sheet, column) for sheet in sheets]

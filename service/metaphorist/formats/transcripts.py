@@ -79,16 +79,16 @@ def _labels(lines: Sequence[str], style: re.Pattern[str]) -> dict[int, Label]:
     }
     keys = {number: column_key(match["name"]) for number, match in matches.items()}
     uses = Counter(keys.values())
-    recurring = {_shape(match["name"]) for n, match in matches.items() if uses[keys[n]] > 1}
+    spellings = {keys[number]: match["name"] for number, match in reversed(matches.items())}
+    recurring = {_shape(name) for key, name in spellings.items() if uses[key] > 1}
     shapes = {"code"} | ((recurring or {"name"}) - {"word"})
     if style is _STYLES[2]:  # without a colon or a time, only recurrence shows a label
         shapes = set()
         if sum(count > 1 for count in uses.values()) < 2:
             return {}
-    spellings: dict[str, str] = {}
     return {
         number: Label(
-            spellings.setdefault(keys[number], match["name"]),
+            spellings[keys[number]],
             (match["before"] or match["after"] or "").strip("[]()#"),
             match.end(),
             uses[keys[number]] > 1,

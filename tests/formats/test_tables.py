@@ -12,6 +12,15 @@ CLEAN = 'id,text,who\n1,"Up, and ""away""",Zoë\n2,Hope died.,Bob\n'
 ROWS = [["1", 'Up, and "away"', "Zoë"], ["2", "Hope died.", "Bob"]]
 
 
+@pytest.fixture
+def write(tmp_path):
+    def write(name, content):
+        (tmp_path / name).write_bytes(content.encode())
+        return tmp_path / name
+
+    return write
+
+
 def cells(path, column="text"):
     return [list(row.cells.values()) for row in Table.open(path, column=column).rows()]
 
@@ -111,7 +120,13 @@ def test_a_row_that_has_lost_its_quotes_is_not_misread(write, content):
 
 @pytest.mark.parametrize(
     "text",
-    ["Dear all,\nWell, hope died", "It cost\n2,000 lives", "So\nwell,no", "To do:\n2, 3, go"],
+    [
+        "Dear all,\nWell, hope died",
+        "It cost\n2,000 lives",
+        "So\nwell,no",
+        "To do:\n2, 3, go",
+        "So\nAll 6,000,000 left",
+    ],
 )
 def test_a_text_of_several_lines_is_not_taken_for_rows(write, text):
     assert cells(write("t.csv", f'id,text\n1,"{text}"\n')) == [["1", text]]
@@ -120,3 +135,15 @@ def test_a_text_of_several_lines_is_not_taken_for_rows(write, text):
 def test_two_columns_that_could_be_the_text_are_both_named(write):
     with pytest.raises(InputError, match="Text, TEXT"):
         cells(write("t.csv", "Text,TEXT\na,b\n"))
+
+
+def test_a_faulty_row_is_left_out_and_the_others_keep_their_numbers(read):
+    result = read("t.csv", 'who,text\nA,Go.\nB,Up, and away\nC,"So" he said\nD,Stop.\n')
+    assert [(d.id, d.text) for d in result.documents] == [("f:1", "Go."), ("f:4", "Stop.")]
+    assert ["line 3" in result.notes.skipped[0], "line 4" in result.notes.skipped[1]] == [True] * 2
+
+
+@pytest.mark.parametrize("header", ["id,text,id", "Id,text,ID"])
+def test_two_columns_that_could_be_the_id_are_refused(read, header):
+    with pytest.raises(InputError, match="columns"):
+        read("t.csv", f"{header}\n1,Go.,2\n")
