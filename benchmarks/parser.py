@@ -1,10 +1,12 @@
-"""The parser's time on one core: python benchmarks/parser.py TEXT_FILE... [--parser CHOICE]"""
+"""The parser's processor time: python -m benchmarks.parser TEXT_FILE... [--parser CHOICE]"""
 
 import argparse
 import time
+from collections import deque
 from pathlib import Path
 from statistics import median
 
+from benchmarks.timing import seconds
 from metaphorist.parsing.interface import Parser
 from metaphorist.parsing.loader import load_parser
 from metaphorist.text.segmenter import segment
@@ -16,11 +18,8 @@ SENTENCE = (
 )
 
 
-def seconds(parser: Parser, slices: list[list[list[str]]]) -> float:
-    started = time.perf_counter()
-    for sentences in slices:
-        parser.parse(sentences)
-    return time.perf_counter() - started
+def cost(parser: Parser, slices: list[list[list[str]]]) -> float:
+    return seconds(lambda: deque(map(parser.parse, slices), 0), clock=time.process_time)
 
 
 def main() -> None:
@@ -42,8 +41,8 @@ def main() -> None:
     print(f"load: {1e3 * (time.perf_counter() - started):.0f} ms; {len(forms):,} tokens")
     cases = {"first pass": slices, "second pass": slices, "as one sentence": [[forms]]}
     for name, work in cases.items():
-        print(f"{name}: {1e6 * seconds(parser, work) / len(forms):.1f} µs per token")
-    single = median(seconds(parser, [[SENTENCE.split()]]) for _ in range(200))
+        print(f"{name}: {1e6 * cost(parser, work) / len(forms):.1f} µs per token")
+    single = median(cost(parser, [[SENTENCE.split()]]) for _ in range(200))
     print(f"one sentence of 20 words: {1e3 * single:.2f} ms")
 
 

@@ -1,4 +1,4 @@
-"""The segmenter's accuracy and time: python benchmarks/segmenter.py TREEBANK TEXT_FILE...
+"""The segmenter's accuracy and time: python -m benchmarks.segmenter TREEBANK TEXT_FILE...
 
 The treebank is CoNLL-U with paragraphs and sentence texts. In a text file, a line is a paragraph.
 """
@@ -10,6 +10,7 @@ from collections.abc import Callable
 from itertools import accumulate
 from pathlib import Path
 
+from benchmarks.timing import seconds
 from metaphorist.text.cuts import cuts
 from metaphorist.text.segmenter import segment
 
@@ -45,12 +46,7 @@ def wrap(paragraph: str, width: int) -> str:
 
 
 def least_seconds(work: Callable[[], object]) -> float:
-    times = []
-    for _ in range(5):
-        started = time.process_time()
-        work()
-        times.append(time.process_time() - started)
-    return min(times)
+    return min(seconds(work, clock=time.process_time) for _ in range(5))
 
 
 def main() -> None:
@@ -73,10 +69,10 @@ def main() -> None:
     posts = [text[sentence.starts[0] : sentence.ends[-1]] for sentence in segment(text)]
     shapes = {"one document": [text], "wrapped at 72": [wrapped[72]], "a sentence each": posts}
     for name, texts in shapes.items():
-        seconds = least_seconds(lambda: sum(1 for one in texts for _ in segment(one)))  # noqa: B023
-        print(f"{name}: {1e6 * seconds / words:.2f} µs a word")
-    seconds = least_seconds(lambda: list(cuts(text, size=16_000)))
-    print(f"cuts 16,000 characters apart: {1e6 * seconds / words:.2f} µs a word; {words:,} words")
+        least = least_seconds(lambda: sum(1 for one in texts for _ in segment(one)))  # noqa: B023
+        print(f"{name}: {1e6 * least / words:.2f} µs a word")
+    least = least_seconds(lambda: list(cuts(text, size=4000)))
+    print(f"cuts 4,000 characters apart: {1e6 * least / words:.2f} µs a word; {words:,} words")
 
 
 if __name__ == "__main__":

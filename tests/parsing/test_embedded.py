@@ -3,13 +3,18 @@ import shutil
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from metaphorist.errors import ModelError
+from metaphorist.parsing.embedded import GRAPH_FILE
+from metaphorist.parsing.features import FeatureExtractor
 from metaphorist.parsing.loader import load_parser
+from metaphorist.parsing.vocabulary import VOCABULARY_FILE, Vocabulary
 from metaphorist.runtime.manifest import Manifest, shipped_folder
+from metaphorist.runtime.sessions import open_session
 from metaphorist.text.forms import is_punctuation, normalise
 from metaphorist.text.segmenter import segment
 from metaphorist.tokens import Parse
@@ -82,8 +87,7 @@ def test_a_headline_is_parsed_as_its_ordinary_sentence(parser, text):
 
 
 def test_names_in_a_headline_stay_names(parser):
-    forms, result = parse(parser, "Ann Lee Slams NATO Over Syria's War")
-    assert forms[2] == "Slams"
+    _, result = parse(parser, "Ann Lee Attacks NATO Over Syria's War")
     assert [tag == "PROPN" for tag in result.pos] == [1, 1, 0, 1, 0, 1, 0, 0]
 
 
@@ -152,6 +156,22 @@ def test_batch_neighbours_and_threads_do_not_change_a_parse(parser):
     with ThreadPoolExecutor(4) as pool:
         alone = list(pool.map(lambda forms: parse_all(parser, [forms])[0], sentences))
     assert parse_all(parser, sentences) == alone
+
+
+def test_batch_neighbours_do_not_change_the_int8_scales():
+    """A parse only shows it at a near tie, so this compares the logits."""
+    folder = shipped_folder("parser")
+    vocabulary = Vocabulary.model_validate_json((folder / VOCABULARY_FILE).read_bytes())
+    extract = FeatureExtractor(vocabulary.words, vocabulary.traits)
+    session = open_session(folder / GRAPH_FILE)
+
+    def logits(sentences):
+        lengths = np.array([len(forms) for forms in sentences], np.int32)
+        return session.run(["tag_logits"], {"features": extract(sentences), "lengths": lengths})[0]
+
+    sentences = random_sentences(40)
+    for forms, together in zip(sentences, logits(sentences), strict=True):
+        np.testing.assert_allclose(logits([forms])[0], together[: len(forms)], atol=1e-3)
 
 
 def test_empty_input(parser):

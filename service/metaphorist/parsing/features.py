@@ -2,7 +2,7 @@
 
 import re
 import struct
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -50,10 +50,15 @@ class FeatureExtractor:
 
     def __call__(self, sentences: Sequence[Sequence[str]]) -> NDArray[np.int32]:
         """(sentences, tokens, COLUMNS), padded to the longest sentence."""
-        longest = max(map(len, sentences))
-        encode = self._cache.__getitem__
-        rows = [b"".join(map(encode, s)).ljust(longest * _ROW.size, b"\0") for s in sentences]
-        return np.frombuffer(bytearray().join(rows), np.int32).reshape(-1, longest, COLUMNS)
+        padded = np.zeros((len(sentences), max(map(len, sentences)), COLUMNS), np.int32)
+        for row, forms in zip(padded, sentences, strict=True):
+            row[: len(forms)] = self.flat(forms)
+        return padded
+
+    def flat(self, forms: Iterable[str]) -> NDArray[np.int32]:
+        """(tokens, COLUMNS)"""
+        rows = b"".join(map(self._cache.__getitem__, forms))
+        return np.frombuffer(rows, np.int32).reshape(-1, COLUMNS)
 
     def _encode(self, form: str) -> bytes:
         names = traits(form)

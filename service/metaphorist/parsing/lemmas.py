@@ -1,9 +1,9 @@
 """Lemmas from a form and its tag: a list of exceptions, then the rules of English spelling."""
 
 import re
-from collections.abc import Container
 
 from metaphorist.parsing.vocabulary import Vocabulary
+from metaphorist.tokens import Indices
 
 # The network's choice between readings: `found` as in "to found" or "was found", and `have` for
 # the 's that stands for "has".
@@ -26,13 +26,14 @@ _HOURS = frozenset(
 _PEOPLE = ("an", "ese", "ite", "i", "ch", "ic", "im", "ab", "ek", "ss", "sh", "in")
 
 
-def mend_clock_lemmas(forms: list[str], lemmas: list[str], edges: Container[int]) -> None:
+def mend_clock_lemmas(forms: list[str], lemmas: list[str], edges: Indices) -> None:
     """`PM` and `AM` are times of day only after a number in their sentence. In place."""
     if _CLOCK.isdisjoint(lemmas):
         return
+    firsts = set(edges.tolist())
     for index, (form, lemma) in enumerate(zip(forms, lemmas, strict=True)):
         if lemma in _CLOCK and "." not in form:
-            before = "" if index in edges else forms[index - 1].lower()
+            before = "" if index in firsts else forms[index - 1].lower()
             if not (before[-1:].isdigit() or before in _HOURS):
                 lemmas[index] = form if form.isupper() else form.lower()
 

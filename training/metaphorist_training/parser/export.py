@@ -1,4 +1,4 @@
-"""The embedded parser's ONNX graph. Embeddings are stored narrow; all arithmetic is float32."""
+"""The embedded parser's ONNX graph. Its heads, from the hidden layer on, are float32."""
 
 from pathlib import Path
 
@@ -6,28 +6,29 @@ import numpy as np
 import torch
 
 from metaphorist.errors import ModelError
-from metaphorist.parsing.embedded import GRAPH_FILE
-from metaphorist.parsing.features import COLUMNS, FIRST_TRAIT, IS_WORD, VECTOR, FeatureExtractor
+from metaphorist.parsing.embedded import GRAPH_FILE, MAX_WINDOW_TOKENS
+from metaphorist.parsing.features import COLUMNS, IS_WORD, FeatureExtractor
 from metaphorist.parsing.lemmas import INFLECTIONS
 from metaphorist.parsing.vocabulary import WORD_TAGS
 from metaphorist.runtime.sessions import open_session
 from metaphorist_training.onnx_graph import Graph, save_weights
+from metaphorist_training.parser.encoder_graph import encode
 from metaphorist_training.parser.network import (
     IMPOSSIBLE,
     MAX_DISTANCE,
-    VECTOR_SCALE,
     ParserNetwork,
     Shape,
 )
 
-_TOLERANCE = 0.01  # in logits
+_TOLERANCE = 0.05  # of the logits' size: int8 changes them by about 0.01
 _CARD = """\
 # Parser
 
 A parser for metaphorist: load it with `--parser FOLDER`. From English tokens it gives Universal
 Dependencies tags, lemmas, and each verb's subject and object, but no whole tree. It is a
 {shape.layers}-layer BiLSTM, {shape.lstm_width} wide in each direction, over word vectors, affixes
-and letter case. `manifest.json` holds its recipe.
+and letter case, and it runs in int8. `manifest.json` holds its recipe. If that has a `student`,
+these weights were distilled from the wider `network`.
 
 ## Scores
 
@@ -41,8 +42,8 @@ In percent, on the gold tokens of EWT dev, on which the epoch was chosen. For th
 ## Data and licence
 
 The labels are those of UD English EWT (Silveira et al. 2014), under CC BY-SA 4.0. Share these
-weights under the same licence. Any other file below is unlabelled text, which gave only word
-counts for the vectors.
+weights under the same licence. Any other file below is unlabelled text, which gave word
+counts for the vectors, and sentences for a student.
 
 {sources}
 """
@@ -59,12 +60,7 @@ def export_graph(network: ParserNetwork, folder: Path) -> None:
     features = graph.input("features", np.int32, ["sentences", "tokens", COLUMNS])
     lengths = graph.input("lengths", np.int32, ["sentences"])
     is_word = graph.cast(graph.op("Gather", features, graph.constant(IS_WORD), axis=2), np.bool_)
-    states = graph.op("Transpose", _embed(graph, features), perm=[1, 0, 2])  # tokens first
-    for number in range(network.shape.layers):
-        output = _lstm(graph, f"lstms.{number}", states, lengths, network.shape.lstm_width)
-        states = graph.op("Add", output, states) if number else output
-    states = graph.op("Transpose", states, perm=[1, 0, 2])
-    hidden = graph.op("Relu", _linear(graph, "hidden", states))
+    hidden = encode(graph, network.shape, features, lengths)
 
     tag_logits = _linear(graph, "tags", hidden)
     tags = graph.op("ArgMax", tag_logits, axis=2, keepdims=0)
@@ -84,17 +80,19 @@ def check_graph(
     network: ParserNetwork, folder: Path, extract: FeatureExtractor, sentences: list[list[str]]
 ) -> None:
     """Compare the graph, on one padded batch, with torch on each sentence alone."""
+    sentences = [forms[:MAX_WINDOW_TOKENS] for forms in sentences]
     lengths = np.array([len(forms) for forms in sentences], np.int32)
     inputs = {"features": extract(sentences), "lengths": lengths}
     tags, arcs = open_session(folder / GRAPH_FILE).run(["tag_logits", "arc_logits"], inputs)
+    errors, sizes = np.zeros((2, 2))
     for row, count in enumerate(lengths):
         expected = network(torch.from_numpy(extract([sentences[row]])))
-        difference = max(
-            np.abs(tags[row, :count] - expected.tags[0].numpy()).max(),
-            np.abs(arcs[row, :, :count, :count] - expected.arcs[0].numpy()).max(),
-        )
-        if not difference <= _TOLERANCE:
-            raise ModelError(f"The parser's graph differs from torch by {difference:.3g}.")
+        pairs = (tags[row, :count], expected.tags), (arcs[row, :, :count, :count], expected.arcs)
+        for output, (found, wanted) in enumerate((a, b[0].numpy()) for a, b in pairs):
+            errors[output] += np.abs(found - wanted).sum()
+            sizes[output] += np.abs(wanted[wanted > IMPOSSIBLE / 2]).sum()
+    if not (errors <= _TOLERANCE * sizes).all():
+        raise ModelError(f"The parser's graph differs from torch by {max(errors / sizes):.1%}.")
 
 
 def model_card(shape: Shape, sources: list[str], scores: dict[str, float]) -> str:
@@ -103,32 +101,6 @@ def model_card(shape: Shape, sources: list[str], scores: dict[str, float]) -> st
         scores="\n".join(f"| `{name}` | {score:.1f} |" for name, score in scores.items()),
         sources="\n".join(f"- `{source}`" for source in sources),
     )
-
-
-def _embed(graph: Graph, features: str) -> str:
-    words = graph.op("Gather", features, graph.constant(VECTOR), axis=2)
-    vectors = graph.cast(graph.op("Gather", graph.weight("vectors"), words), np.float32)
-    vectors = graph.op("Mul", vectors, graph.constant(VECTOR_SCALE, np.float32))
-    rows = graph.op("Gather", features, graph.constant(range(FIRST_TRAIT, COLUMNS)), axis=2)
-    table = graph.cast(graph.weight("traits.weight"), np.float32)
-    traits = graph.op("Gather", table, graph.op("Transpose", rows, perm=[2, 0, 1]))
-    traits = graph.op("ReduceSum", traits, graph.constant([0]), keepdims=0)
-    return graph.op("Concat", vectors, traits, axis=2)
-
-
-def _lstm(graph: Graph, name: str, states: str, lengths: str, width: int) -> str:
-    # torch orders the gates input, forget, cell, output; ONNX input, output, forget, cell.
-    order = graph.constant(np.arange(4 * width).reshape(4, width)[[0, 3, 1, 2]].reshape(1, -1))
-
-    def stacked(part: str) -> str:
-        directions = [graph.weight(f"{name}.{part}_l0{way}") for way in ("", "_reverse")]
-        return graph.op("Concat", *(graph.op("Gather", d, order) for d in directions), axis=0)
-
-    biases = graph.op("Concat", stacked("bias_ih"), stacked("bias_hh"), axis=1)
-    inputs = states, stacked("weight_ih"), stacked("weight_hh"), biases, lengths
-    output = graph.op("LSTM", *inputs, hidden_size=width, direction="bidirectional")
-    output = graph.op("Transpose", output, perm=[0, 2, 1, 3])
-    return graph.op("Reshape", output, graph.constant([0, 0, -1]))
 
 
 def _linear(graph: Graph, name: str, inputs: str) -> str:
@@ -145,13 +117,14 @@ def _arcs(graph: Graph, hidden: str, is_word: str) -> str:
         graph.op("Transpose", queries, perm=[0, 2, 1, 3]),
         graph.op("Transpose", keys, perm=[0, 2, 3, 1]),
     )
-    count = graph.op("Gather", graph.op("Shape", is_word), graph.constant(1))
-    places = graph.op("Range", graph.constant(0), count, graph.constant(1))
-    shifted = graph.op("Add", places, graph.constant(MAX_DISTANCE))
-    distances = graph.op("Sub", shifted, graph.op("Unsqueeze", places, graph.constant([1])))
-    distances = graph.op("Clip", distances, graph.constant(0), graph.constant(2 * MAX_DISTANCE))
+    places = np.arange(MAX_WINDOW_TOKENS)
+    distances = (places - places[:, None]).clip(-MAX_DISTANCE, MAX_DISTANCE) + MAX_DISTANCE
     biases = graph.op("Transpose", graph.weight("arcs.distances"), perm=[1, 0])
-    arcs = graph.op("Add", arcs, graph.op("Gather", biases, distances, axis=1))
+    biases = graph.op(
+        "Gather", biases, graph.cast(graph.constant(distances, np.int8), np.int64), axis=1
+    )
+    corner = graph.constant([0, 0]), graph.op("Shape", arcs, start=2), graph.constant([1, 2])
+    arcs = graph.op("Add", arcs, graph.op("Slice", biases, *corner))
     open_and_barred = graph.constant(0, np.float32), graph.constant(IMPOSSIBLE, np.float32)
     barred = graph.op("Where", is_word, *open_and_barred)
     for axes in ([1, 3], [1, 2]):
