@@ -132,10 +132,12 @@ def test_a_client_that_reads_only_after_sending_everything_sees_the_413(server):
     assert json.load(raised.value)["error"]["code"] == "body_too_large"
 
 
-def test_a_connection_is_usable_after_a_refusal(server):
+def test_a_connection_is_usable_after_a_body_that_was_not_read(server):
     with server.connect() as connection:
         assert connection.call("/nowhere", b" " * 300_000).status == 404
         assert connection.call("/nowhere", b"{}").status == 404
+        connection.socket.sendall(encode_request("/", b"{}").replace(b"POST", b"GET"))
+        assert connection.read().status == 200
         assert connection.call("/detect", b'{"text": ""}').status == 200
 
 

@@ -39,6 +39,8 @@ async def read_body(exchange: Exchange, *, is_file: bool = False) -> bytes:
         message = await exchange.receive()
         if message["type"] == "http.disconnect":
             raise ClientDisconnect
+        if exchange.fault:
+            raise exchange.fault
         body += message["body"]
         check_body_size(len(body), state.settings, limit)
         # Until it is whole, a short body takes no room: stalled ones would use up their share.

@@ -35,6 +35,7 @@ class Exchange:
         self.has_more_body = self.declared_bytes > 0 or b"transfer-encoding" in self.headers
         self.work_bytes = 0
         self.on_release: Callable[[], None] | None = None
+        self._is_open = False
         self._scope = scope
         self._receive = receive
         self._send = send
@@ -55,13 +56,14 @@ class Exchange:
     def evict(self) -> None:
         self.connection.drop("queue")
 
+    @property
+    def fault(self) -> Refusal | None:
+        """Why the rest of the body will not come, if it will not."""
+        return self._scope.get("fault")
+
     async def receive(self) -> Message:
         message = await self._receive()
-        if self.has_more_body:
-            self.has_more_body = message.get("more_body", False)
-            if self.has_more_body and "fault" in self._scope:
-                self.has_more_body = False
-                raise self._scope["fault"]
+        self.has_more_body = message.get("more_body", False) and not self.fault
         return message
 
     async def send(self, message: Message) -> None:
@@ -74,7 +76,7 @@ class Exchange:
         body, is_last = message.get("body", b""), not message.get("more_body", False)
         for start in range(0, len(body) or 1, _MAX_WRITE_BYTES):
             end = start + _MAX_WRITE_BYTES
-            has_more = end < len(body) or not is_last or self.has_more_body
+            self._is_open = has_more = end < len(body) or not is_last or self.has_more_body
             await self._write({**message, "body": body[start:end], "more_body": has_more})
         self.is_answered = is_last
 
@@ -90,7 +92,7 @@ class Exchange:
 
         Most clients read only once they have sent everything, and would see a reset otherwise.
         """
-        if self.is_answered and self.has_more_body:
+        if self.is_answered and self._is_open:
             self.connection.mark_refused()
             await self._discard_body()
             await self._send({"type": "http.response.body"})
@@ -109,7 +111,7 @@ class Exchange:
         await self._send(message)
 
     async def _discard_body(self) -> None:
-        with suppress(TimeoutError, Refusal):
+        with suppress(TimeoutError):
             async with asyncio.timeout(_LINGER_S):
                 while self.has_more_body:
                     await self.receive()
