@@ -3,12 +3,14 @@
 import json
 import socket
 import time
+from contextlib import ExitStack
 
 import psutil
 import pytest
 
 from benchmarks.nuisances import NUISANCES, pester
 from benchmarks.service import Connection, Service, encode_request, with_open_files
+from metaphorist.web.transport.connections import allow_open_files
 
 DROPPED = "metaphorist_connections_dropped_total"
 BODY = b'{"text": "Time flies.", "model": "bilstm-crf"}'
@@ -153,3 +155,15 @@ def test_making_room_for_connections_is_logged_and_counted(cramped, wait_until):
     assert cramped.metric("metaphorist_connection_limit") == 192
     line = {"level": "warning", "event": "connection_dropped", "wait": "silent"}
     wait_until(lambda: any(line.items() <= other.items() for other in cramped.logs()))
+
+
+def test_unfinished_heads_hold_a_bounded_amount_of_memory(start_server, wait_until):
+    if allow_open_files() < 2000:
+        pytest.skip("needs 2,000 open files")
+    server = start_server("--client-timeout-s", "3600", "--threads", "1")
+    head = POST + b"a: " + b"b" * 60_000
+    with ExitStack() as stack:
+        for _ in range(1200):
+            stack.enter_context(server.connect()).socket.sendall(head)
+        n_dropped = 1200 - 64 * 2**20 // len(head)
+        wait_until(lambda: server.metric(DROPPED, wait="half_sent", bound="memory") == n_dropped)

@@ -65,7 +65,6 @@ def create_api(state: ServerState) -> FastAPI:
     ):
         api.include_router(router)
         api.state.paths |= {route.path for route in router.routes if isinstance(route, APIRoute)}
-    api.mount("/static", pages.create_files())
     return api
 
 

@@ -5,9 +5,8 @@ from dataclasses import asdict
 from functools import cache
 from pathlib import Path
 
-from fastapi import APIRouter, FastAPI, Response
-from fastapi.responses import FileResponse, HTMLResponse, JSONResponse
-from fastapi.staticfiles import StaticFiles
+from fastapi import APIRouter, FastAPI, HTTPException, Response
+from fastapi.responses import HTMLResponse, JSONResponse
 
 from metaphorist.fields import FIELDS
 from metaphorist.web.routes.spec.openapi import describe_app
@@ -18,6 +17,9 @@ _STATIC = Path(__file__).parents[1] / "static"
 
 def create_router(app: FastAPI, settings: Settings) -> APIRouter:
     router = APIRouter(include_in_schema=False)
+    files = {p.relative_to(_STATIC).as_posix(): p for p in _STATIC.rglob("*") if p.is_file()}
+    types = mimetypes.MimeTypes()  # Python's own: Windows may call a script text/plain
+    types.add_type("text/javascript", ".js")
 
     @cache
     def render_docs() -> str:
@@ -27,7 +29,14 @@ def create_router(app: FastAPI, settings: Settings) -> APIRouter:
 
     @router.api_route("/", methods=["GET", "HEAD"])
     async def page() -> Response:
-        return FileResponse(_STATIC / "index.html")
+        return await static("index.html")
+
+    @router.api_route("/static/{name:path}", methods=["GET", "HEAD"])
+    async def static(name: str) -> Response:
+        # Not a FileResponse, which would keep a file open for every client that stops reading.
+        if name not in files:
+            raise HTTPException(404)
+        return Response(files[name].read_bytes(), media_type=types.guess_type(name)[0])
 
     @router.get("/fields.json")
     async def fields() -> Response:
@@ -44,8 +53,3 @@ def create_router(app: FastAPI, settings: Settings) -> APIRouter:
         return HTMLResponse(render_docs())
 
     return router
-
-
-def create_files() -> StaticFiles:
-    mimetypes.add_type("text/javascript", ".js")  # Windows may say text/plain, which modules refuse
-    return StaticFiles(directory=_STATIC)

@@ -10,7 +10,8 @@ Wait = Literal["silent", "half_sent", "slow_upload", "slow_reader", "idle"]
 Bound = Literal["timeout", "connections", "memory", "queue"]
 
 _MAX_OPEN_FILES = 10_240
-_MAX_HELD_BYTES = 64 * 2**20
+_MAX_HELD_BYTES = 64 * 2**20  # for clients that are late: the queue bounds what the others hold
+_MIN_LATE_S = 2
 
 
 class Peer(Protocol):
@@ -52,7 +53,7 @@ class Connections:
     def sweep(self) -> None:
         for peer in list(self._open):
             peer.check()
-        holders = [peer for peer in self._open if peer.held_bytes]
+        holders = [peer for peer in self._open if peer.held_bytes and peer.unused_s > _MIN_LATE_S]
         excess_bytes = sum(peer.held_bytes for peer in holders) - _MAX_HELD_BYTES
         if excess_bytes > 0:
             holders.sort(key=attrgetter("unused_s"))

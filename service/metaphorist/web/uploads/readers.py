@@ -9,6 +9,7 @@ from metaphorist.formats.sandbox import Sandbox
 
 _MAX_MEMORY_BYTES = 2**30
 _MAX_IDLE_S = 60
+_GRACE_S = 1  # a file whose client left is often read sooner than a new process starts
 
 _Result = TypeVar("_Result")
 
@@ -41,7 +42,7 @@ class Readers:
         try:
             return await asyncio.shield(result)
         except asyncio.CancelledError:
-            _keep_closing(sandbox, result)
+            result.get_loop().call_later(_GRACE_S, _keep_closing, sandbox, result)
             raise
 
     def close(self) -> None:
