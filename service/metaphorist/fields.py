@@ -138,7 +138,7 @@ class TokenReply(TypedDict):
             output="direct",
             misc="MetaphorKind",
             label="Kind",
-            help="Direct is a simile or an “A is B”; the rest are indirect.",
+            help="Direct in a simile or an “A is B”, else indirect.",
         ),
     ]
     domain: Annotated[

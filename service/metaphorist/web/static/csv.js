@@ -1,28 +1,37 @@
 // The download: a row per word, for a spreadsheet.
 
-import { argumentOf, contextOf } from "./words.js";
+import { contextOf, valueOf } from "./words.js";
 
 const CONTEXT_TOKENS = 10;
+const PLACE = ["sentence", "index", "start", "end", "left", "text", "right"];
 
 /** `words` are in the text's order. Offsets are written as code points, as the service's are. */
-export function toCsv(words, { text, threshold, model, version }) {
-  const codePointsTo = codePointCounter(text);
-  const header = ["sentence", "index", "start", "end", "left", "text", "right", "lemma", "pos"]
-    .concat(["probability", "metaphor", "novelty", "subject", "object"])
-    .concat(["threshold", "model", "model_version"]);
+export function toCsv(words, result, { filters, shaded }) {
+  const fields = result.fields.filter(({ name }) => !PLACE.includes(name));
+  const settings = {
+    threshold: filters.threshold,
+    model: result.model.name,
+    model_version: result.version,
+    line_per_sentence: result.request.isLinePerSentence,
+    least_novelty: filters.leastNovelty,
+    content_words_only: filters.contentOnly,
+    ...Object.fromEntries(filters.classes.map(([name, value]) => [`only_${name}`, value])),
+    file: result.request.name,
+  };
+  const header = [...PLACE, ...fields.map(({ name }) => name), ...Object.keys(settings)];
+  const codePointsTo = codePointCounter();
   const rows = words.map((word) => {
-    const isMetaphor = word.probability >= threshold;
-    const [left, right] = contextOf(word, text, CONTEXT_TOKENS);
+    const [left, right] = contextOf(word, CONTEXT_TOKENS);
+    const [start, end] = [word.start, word.end].map((offset) => codePointsTo(word.source, offset));
     return [
-      word.sentenceIndex, word.index, codePointsTo(word.start), codePointsTo(word.end),
-      left.trim(), word.text, right.trim(), word.lemma, word.pos,
-      word.probability, isMetaphor, isMetaphor ? word.novelty : null,
-      argumentOf(word, "subject")?.text, argumentOf(word, "object")?.text,
-      threshold, model, version,
+      word.sentenceIndex, word.index, start, end, left.trim(), word.text, right.trim(),
+      ...fields.map((field) => valueOf(word, field, filters)),
+      ...Object.values(settings), word.source.id, shaded.has(word),
     ];
   });
+  const lines = [[...header, "document", "shaded"], ...rows].map((row) => row.map(toCell).join(","));
   // Excel reads a file as UTF-8 only if it begins with a byte order mark.
-  return "\ufeff" + [header, ...rows].map((row) => row.map(toCell).join(",") + "\r\n").join("");
+  return `\ufeff${lines.join("\r\n")}\r\n`;
 }
 
 export function download(name, csv) {
@@ -35,16 +44,16 @@ export function download(name, csv) {
 
 function toCell(value) {
   if (typeof value !== "string") return value ?? "";
-  const inert = /^[-=+@＝＋－＠]/.test(value) ? `'${value}` : value; // or it would run as a formula
+  const inert = /^\s*[-=+@＝＋－＠]/.test(value) ? `'${value}` : value; // or it would run as a formula
   return `"${inert.replaceAll('"', '""')}"`;
 }
 
-/** Converts ascending UTF-16 offsets. */
-function codePointCounter(text) {
-  let units = 0;
-  let codePoints = 0;
-  return (offset) => {
-    for (; units < offset; codePoints++) units += text.codePointAt(units) > 0xffff ? 2 : 1;
+/** Converts UTF-16 offsets that ascend within each document. */
+function codePointCounter() {
+  let current, units, codePoints;
+  return (source, offset) => {
+    if (source !== current) [current, units, codePoints] = [source, 0, 0];
+    for (; units < offset; codePoints++) units += source.text.codePointAt(units) > 0xffff ? 2 : 1;
     return codePoints;
   };
 }

@@ -1,96 +1,138 @@
-// The form, the filters, and the state that they share.
+// The form, its requests, and the result that the other parts show.
 
-import { detect, listModels } from "./api.js";
+import { describeService, detect, extract } from "./api.js";
+import { showWord } from "./card.js";
 import { download, toCsv } from "./csv.js";
-import { byId, showDensity, showNovel, showWord } from "./findings.js";
+import { byId, counted, element, on } from "./dom.js";
+import { EXAMPLE } from "./example.js";
+import { Filters } from "./filters.js";
+import { showDensity, showDomains, showNovel } from "./findings.js";
 import { Reader } from "./reader.js";
+import { Source } from "./source.js";
 import { applyFilters, listWords } from "./words.js";
 
-const EXAMPLE = `The old harbour town had been bleeding jobs for a decade when the storm arrived. \
-Water filled the cellars and carried two boats into the market square. Rumours flooded the cafés, \
-and the mayor, who had built her career on cheap promises, watched her support evaporate.
+const PATIENCE_MS = 10_000;
+const STILL_WAITING = `Still waiting. A long text takes a while. If yours is short, the service is \
+busy or stuck: cancel and try again, or have it restarted.`;
 
-The council absorbed the costs. Volunteers dug mud out of the school while the newspapers \
-attacked every plan and buried the good news on page nine. Grief gnawed at the fishermen all \
-winter. But in spring a fragile hope took root, and money began to trickle back.
-
-Today the harbour is busy again. Children swim from the new pier, the boats leave at dawn, and \
-the storm has become a ghost that haunts only the oldest conversations.`;
-
-const reader = new Reader(byId("reader"), showWord);
-let models = [];
-let opened; // a file's name and exact text, until it is edited: a text area changes line ends
-let pending; // the request under way
-let result; // the text on show, its words, and its model and threshold
+const source = new Source(byId("text"), byId("undo"), markStale);
+const filters = new Filters(refresh);
+const reader = new Reader(byId("reader"), () => showWord(reader.chosen, result, selection));
+let service; // its models, limits and token fields
+let pending; // the work under way
+let result; // the request on show, its words, and its model
 let selection; // what the filters leave of it
 
-async function loadModels(options) {
-  models = await listModels(options);
-  byId("model").replaceChildren(...models.map(({ name }) => new Option(name, name)));
-  byId("model-field").hidden = models.length < 2;
-}
-
-async function analyse() {
-  const text = opened?.text ?? byId("text").value;
-  const name = opened?.name;
-  if (!text.trim()) return showError(new Error("There is no text yet. Paste some, or open a file."));
+/** Do work that needs the service, in place of any under way. It returns the status to show. */
+async function attempt(work) {
   pending?.abort();
-  pending = new AbortController();
-  const options = { key: byId("key").value.trim(), signal: pending.signal };
+  const { signal } = (pending = new AbortController());
+  const options = { key: byId("key").value.trim(), signal };
+  const timer = setTimeout(() => signal.aborted || showStatus(STILL_WAITING, true), PATIENCE_MS);
   byId("error").hidden = true;
-  showBusy(true);
+  showStatus("Reading…", true);
   try {
-    if (!models.length) await loadModels(options);
-    const fields = { text, model: byId("model").value, line_per_sentence: byId("lines").checked };
-    showResult(await detect(fields, options), text, name);
+    await connect(options);
+    showStatus(await work(options));
   } catch (error) {
-    if (!options.signal.aborted) showError(error);
+    if (!signal.aborted) showError(error);
+  } finally {
+    clearTimeout(timer);
   }
 }
 
-function showResult(reply, text, name) {
-  const { model, model_version: version } = reply;
-  const words = listWords(reply.documents[0].sentences);
+async function connect(options) {
+  if (service) return;
+  const described = await describeService(options);
+  if (service) return; // another call was quicker, and the user may have chosen a model since
+  service = described;
+  byId("model").replaceChildren(...service.models.map(({ name }) => new Option(name, name)));
+  byId("model").value = service.default;
+  byId("model-field").hidden = service.models.length < 2;
+}
+
+function readForm() {
+  return { ...source.read(), model: byId("model").value, isLinePerSentence: byId("lines").checked };
+}
+
+async function analyse(options) {
+  const request = readForm();
+  const { documents, model, isLinePerSentence } = request;
+  if (!hasText(documents)) throw new Error("There is no text yet. Paste some, or open a file.");
+  const texts = documents.map(({ text }) => text);
+  const fields = { texts, model, line_per_sentence: isLinePerSentence };
+  showResult(await detect(fields, service, options), request);
+  const where = documents.length > 1 ? ` in ${counted(documents.length, "document")}` : "";
+  return `Read ${counted(result.words.length, "word")}${where}.`;
+}
+
+/** The text box changes only once the file has proved to have text. */
+function openFiles([file, ...others], column) {
+  attempt(async (options) => {
+    if (others.length) throw new Error("Drop one file at a time. For many, run: metaphorist detect FOLDER");
+    const { documents, warnings } = await extract(file, column, service, options).catch((error) => {
+      const retry = (choice) => openFiles([file], choice);
+      const message = error.status === 422 ? `${file.name}: ${error.message}` : error.message;
+      throw Object.assign(error, { message, retry });
+    });
+    if (!hasText(documents)) throw new Error(`${file.name} has no text. Open another file.`);
+    source.open({ name: file.name, documents, warnings });
+    return analyse(options);
+  });
+}
+
+function hasText(documents) {
+  return documents.some(({ text }) => text.trim());
+}
+
+function showResult(reply, request) {
+  const words = listWords(reply, request.documents);
+  const model = service.models.find(({ name }) => name === reply.model);
   const hasNovelty = words.some((word) => word.novelty !== null);
-  // A reader's own threshold carries over to the next text, but not to another model.
-  const { threshold } = result?.model === model ? result : models.find((m) => m.name === model);
-  result = { text, name, words, hasNovelty, model, version, threshold };
-  byId("threshold").value = threshold;
-  byId("novelty").disabled = !hasNovelty;
-  byId("version").textContent = `Scored by ${model}, version ${version}.`;
+  result = { request, words, hasNovelty, model, version: reply.model_version, fields: service.fields };
+  byId("version").textContent = `Scored by ${model.name}, version ${result.version}.`;
+  byId("direct-legend").hidden = !words.some((word) => word.kind);
+  byId("warnings").replaceChildren(...(request.warnings ?? []).map((text) => element("li", "", text)));
   byId("result").hidden = false;
-  reader.show(text, words);
+  filters.fit(result);
+  reader.show(request.documents, words);
   refresh();
-  showBusy(false);
-  byId("status").textContent = `Read ${words.length.toLocaleString("en")} words.`;
+  markStale();
 }
 
 function refresh() {
-  const filters = {
-    threshold: result.threshold,
-    leastNovelty: result.hasNovelty ? byId("novelty").valueAsNumber : 0,
-    contentOnly: byId("content-only").checked,
-  };
-  selection = applyFilters(result.words, filters);
-  byId("threshold-value").textContent =
-    filters.threshold.toLocaleString("en", { minimumFractionDigits: 2, maximumFractionDigits: 4 });
-  byId("novelty-value").textContent = filters.leastNovelty ? filters.leastNovelty.toFixed(2) : "any";
+  selection = applyFilters(result.words, filters.read());
+  filters.show(selection.filters);
   reader.shade(selection.shaded);
-  showDensity(selection, filters);
-  showNovel(selection.shaded, result, (word) => reader.choose(word));
+  showWord(reader.chosen, result, selection);
+  showDensity(selection);
+  showDomains(selection, (domain) => filters.toggle("domain", domain));
+  showNovel(selection, result, (word) => reader.choose(word));
 }
 
-function showBusy(isBusy) {
+function markStale() {
+  if (!result) return;
+  const [now, then] = [readForm(), result.request];
+  const isCurrent =
+    now.model === then.model &&
+    now.isLinePerSentence === then.isLinePerSentence &&
+    now.documents.length === then.documents.length &&
+    now.documents.every(({ text }, number) => text === then.documents[number].text);
+  byId("stale").hidden = isCurrent;
+}
+
+function showStatus(status, isBusy = false) {
+  byId("status").textContent = status;
   byId("result").ariaBusy = isBusy;
-  byId("status").textContent = isBusy ? "Reading…" : "";
+  byId("cancel").hidden = !isBusy;
 }
 
-/** The result goes too, so that it is not taken for that of the text that failed. */
 function showError(error) {
-  pending?.abort();
-  showBusy(false);
-  byId("result").hidden = true;
-  byId("error").textContent = error.message;
+  showStatus("");
+  const buttons = (error.choices ?? []).map((choice) =>
+    Object.assign(element("button", "", choice), { type: "button", onclick: () => error.retry(choice) }),
+  );
+  byId("error").replaceChildren(element("span", "", error.message), ...buttons);
   byId("error").hidden = false;
   if (error.status === 401) {
     byId("key-field").hidden = false;
@@ -98,51 +140,40 @@ function showError(error) {
   }
 }
 
-async function openFiles([file, ...others]) {
-  if (others.length) {
-    return showError(new Error("Drop one file at a time. For many, run: metaphorist detect FOLDER"));
-  }
-  try {
-    const text = new TextDecoder("utf-8", { fatal: true }).decode(await file.arrayBuffer());
-    opened = { name: file.name, text };
-  } catch {
-    return showError(new Error(`${file.name} is not UTF-8 text. Save it as that, or paste its text.`));
-  }
-  byId("text").value = opened.text;
-  analyse();
-}
-
 function save(words, kind) {
-  const stem = result.name ? `${result.name.replace(/\.[^.]*$/, "")}-` : "";
-  download(`${stem}${kind}.csv`, toCsv(words, result));
+  const { name } = result.request;
+  const stem = name ? `${name.replace(/\.[^.]*$/, "")}-` : "";
+  download(`${stem}${kind}.csv`, toCsv(words, result, selection));
 }
-
-const on = (id, type, listener) => byId(id).addEventListener(type, listener);
 
 on("form", "submit", (event) => {
   event.preventDefault();
-  analyse();
+  attempt(analyse);
 });
 on("text", "keydown", (event) => {
-  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) analyse();
+  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) attempt(analyse);
 });
-on("text", "input", () => (opened = undefined));
 on("example", "click", () => {
-  opened = undefined;
-  byId("text").value = EXAMPLE;
-  analyse();
+  source.open({ documents: [{ text: EXAMPLE }] });
+  attempt(analyse);
+});
+on("cancel", "click", () => {
+  pending.abort();
+  showStatus("Cancelled.");
+  byId("text").focus();
 });
 on("open", "click", () => byId("file").click());
 on("file", "change", ({ target }) => {
   if (target.files.length) openFiles([...target.files]);
   target.value = ""; // so that the same file can be opened again
 });
-for (const id of ["model", "lines"]) on(id, "change", () => pending && analyse());
-on("threshold", "input", ({ target }) => {
-  result.threshold = target.valueAsNumber;
-  refresh();
-});
-for (const id of ["novelty", "content-only"]) on(id, "input", refresh);
+for (const id of ["model", "lines"]) {
+  on(id, "change", () => {
+    markStale();
+    if (result) attempt(analyse);
+  });
+}
+on("close", "click", () => reader.choose(undefined));
 on("save-metaphors", "click", () => save([...selection.shaded], "metaphors"));
 on("save-words", "click", () => save(result.words, "words"));
 
@@ -155,4 +186,4 @@ for (const type of ["dragover", "dragleave", "drop"]) {
   });
 }
 
-loadModels({ key: "" }).catch(showError);
+connect({ key: "" }).catch(showError);
