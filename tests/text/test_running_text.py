@@ -139,6 +139,7 @@ def test_a_stop_needs_no_space_after_it(text, expected):
         ["INT: was it a fight", "R2: no it was more a climb and", "INT: mm", "R2: yes"],
         ["Interviewer: go on,", "Ann Lee (01:20): it was a maze"],
         ["int: so the", "p1: yes"],
+        ["it was uphill and", "P2\tyes but", "INT:go on"],
     ],
 )
 def test_headings_items_and_turns_end_at_their_lines(lines, line_end):

@@ -32,8 +32,9 @@ _PREPOSITIONS = frozenset(
 _NAME = r"[^\W\d_][\w.'’-]{0,24}+"
 _LABEL = re.compile(
     rf"(?:>> ?)?(?P<name>{_NAME}(?: (?:[A-Z][\w.'’-]{{0,24}}+|\d{{1,3}}+)){{0,3}})"
-    r" ?(?:[(\[][^()\[\]]{1,30}+[)\]] ?)?:(?:\s|$)"
+    r" ?(?:[(\[][^()\[\]]{1,30}+[)\]] ?)?(?::(?![\d/])|\t)"
 )
+_CODE = re.compile(r"(?:[A-Z][A-Za-z]*|Speaker |Participant |Respondent )\d+")
 _BULLET = re.compile(r"[•●○◦▪■□‣⁃➢►▶✓✔\uf0a7\uf0b7]|#{1,6} ")
 _MARKER = re.compile(r"(?:[-*+–—·]|\(?(?:\d{1,3}|[a-zA-Z]|[ivx]{2,4})[.)]|\d\d?(?:\.\d\d?){1,3})\s")
 _RULE = re.compile(r"[-=*_~]{3}[-=*_~ ]*$|#{1,6} ")
@@ -85,8 +86,8 @@ def _is_turn(line: str, following: str, others: list[str]) -> bool:
     if not (label := _LABEL.match(following)):
         return False
     name = label["name"]
-    is_code = name[0].isupper() and (name[-1].isdigit() or (name.isupper() and not line.isupper()))
-    if is_code and not _is_open(line):
+    is_code = _CODE.fullmatch(name) or (name.isupper() and not line.isupper())
+    if len(line) > _MAX_WRAP or (is_code and not line.endswith((" the", " a", " of"))):
         return True
     labels = filter(None, map(_LABEL.match, others))
     return any(other["name"][0].islower() or not name[0].islower() for other in labels)
@@ -110,15 +111,18 @@ def _stands_alone(above: list[str], below: list[str]) -> bool:
     if not to_stop and len(below) == 1 and _QUESTION.search(following):
         to_stop = 1
     word = _first_word(following)
-    if (word in _JOINERS and not _is_title(following)) or (word in _PREPOSITIONS and to_stop):
-        return False
     lines = above + below
+    is_list = not to_stop and len(lines) > 4  # so one odd line does not make it verse
+    if word in _JOINERS and not _is_title(following) and not (is_list and word == "That"):
+        return False
+    if word in _PREPOSITIONS and to_stop:
+        return False
     widest = max(map(len, lines))
     is_filled = all(_needed(*pair) > widest for pair in pairwise(lines))
-    if is_filled and len(lines) > _NEIGHBOURS and widest >= _MIN_WRAP:
+    if is_filled and line.isupper() and len(lines) > _NEIGHBOURS and widest >= _MIN_WRAP:
         return False
     open_lines = [other for other in lines if len(other) <= _MAX_WRAP and _is_open(other)]
-    if len(open_lines) > (0 if to_stop or len(lines) <= 4 else 1):
+    if len(open_lines) > (1 if is_list else 0):
         return False
     if word in OPENERS and word != "I" and "," not in line:
         return True
