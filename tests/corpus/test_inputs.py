@@ -45,3 +45,11 @@ def test_a_signal_leaves_no_copy_of_standard_input(start, tmp_path, number):
             time.sleep(0.01)
         process.send_signal(number)
         assert (process.wait(), list(scratch.glob("metaphorist-*"))) == (128 + number, [])
+
+
+def test_grouping_by_the_id_column_takes_no_other_in_its_place(detect, write, table):
+    flags = ("--output", "out", "--id-column", "file", "--group-by", "file", *FAST)
+    detect(write("a.csv", "file,text\nx,Go.\ny,Go.\n"), *flags)
+    assert [row["group"] for row in table("out/groups.csv")] == ["x", "y"]
+    outcome = detect(write("a.csv", "file,id,text\nx,1,Go.\ny,1,Go.\n"), *flags)
+    assert (outcome.status, "another column named id" in outcome.err) == (2, True)

@@ -183,11 +183,19 @@ def _write(
 
 
 def _choose_grouping(name: str, arguments: argparse.Namespace, corpus: Corpus) -> str:
-    choices = [*corpus.columns, "id", "file"]
-    if found := find_column(choices, name):
-        return found
-    if find_column([arguments.id_column or "id"], name):
+    """The user's own columns come before our `id` and `file`."""
+    if carried := find_column(corpus.columns, name):
+        return carried
+    if arguments.id_column and find_column([arguments.id_column], name):
+        if "id" in corpus.columns:
+            raise InputError(
+                f"--group-by {name} groups by id, and the inputs have another column named id. "
+                "Rename that one, or leave out --id-column."
+            )
         return "id"
+    if ours := find_column(["id", "file"], name):
+        return ours
+    choices = [*corpus.columns, "id", "file"]
     raise InputError(
         f"No input has a column named {name}. Add it with --metadata, or "
         f"--group-by one of these: {list_columns(choices)}."
