@@ -19,7 +19,9 @@ def test_recordings_beside_transcripts_are_skipped(detect, write):
 def test_repeated_ids_are_reported(detect, write):
     write("in/a.csv", "id,text\nx,Go.\nk7,Go.\n")
     write("in/b.csv", "id,text\ny,Go.\nz,Go.\nz,Go.\nk7,Go.\n")
-    across, within = detect("in", *FAST).err.splitlines()
+    outcome = detect("in", *FAST)
+    across, within = outcome.err.splitlines()
+    assert [document["columns"]["file"] for document in outcome.documents] == [*"aabbbb"]
     assert "k7 in in/a.csv and in/b.csv (1 in all)" in across
     assert "in/b.csv: Ids are repeated within a file, such as z" in within
     assert detect("in/a.csv", *FAST).err == ""

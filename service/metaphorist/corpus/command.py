@@ -176,6 +176,7 @@ def _write(
             tell=_tell,
         )
         return
+    corpus.name_files()  # in a folder, each input has files of its own
     is_terminal = sys.stdout.isatty()
     writer = WRITERS[arguments.format or ("highlight" if is_terminal else "jsonl")](corpus.columns)
     with progress_bar(corpus, is_hidden=is_terminal) as bar:

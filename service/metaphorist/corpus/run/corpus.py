@@ -16,6 +16,7 @@ from metaphorist.corpus.run.passages import Passage, cut_long
 from metaphorist.corpus.run.readers import Reader
 from metaphorist.corpus.run.sources import Search, Source
 from metaphorist.errors import InputError, MetaphoristError
+from metaphorist.formats.cells import column_headings
 from metaphorist.formats.columns import column_key
 from metaphorist.formats.documents import Document, Notes
 from metaphorist.formats.registry import choose_format, read_documents
@@ -88,6 +89,15 @@ class Corpus:
     def is_repeated(self, document_id: str) -> bool:
         """Whether documents of several files have this id."""
         return self._repeats.spans_files(document_id)
+
+    def name_files(self) -> None:
+        """Where ids alone cannot tell documents apart, add each one's file as a carried column."""
+        if self._repeats.any_spans_files:
+            (column,) = column_headings(["file"], beside=self.columns)
+            self.columns.append(column)
+            given = self._metadata or {}
+            names = (item.source.name for item in self.inputs)
+            self._metadata = {name: given.get(name, {}) | {column: name} for name in names}
 
     def passages(self, item: Input) -> Iterator[Passage]:
         """Cut in the same places on every run."""

@@ -17,6 +17,7 @@ class Repeats:
         self._files = np.searchsorted(self._starts, self._pairs, side="right") - 1
         self._is_across = self._files[:, 0] != self._files[:, 1]
         self._across = set(hashes[self._pairs[self._is_across, 0]].tolist())
+        self.any_spans_files = bool(self._across)
 
     def spans_files(self, document_id: str) -> bool:
         return hash(document_id) in self._across
