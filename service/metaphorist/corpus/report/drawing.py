@@ -54,14 +54,20 @@ class Drawing:
         )
         self.height += 24
 
-    def rows(self, rows: Sequence[tuple[str, Sequence[Point]]], legend: Sequence[str] = ()) -> None:
+    def rows(
+        self,
+        rows: Sequence[tuple[str, Sequence[Point]]],
+        legend: Sequence[str] = (),
+        *,
+        from_zero: bool = True,
+    ) -> None:
         """A dot and its interval for each point. A row has a point for each name in `legend`."""
         self._legend(legend)
         longest = max(len(label) for label, _ in rows)
         is_above = longest > _SIDE_LABEL_CHARACTERS
         left = 14 if is_above else 14 + _CHARACTER_WIDTH * longest
         points = [point for _, own in rows for point in own]
-        across = _Axis.around([0, *_extent(points)], left, WIDTH - 18, steps=5)
+        across = _Axis.around([0.0] * from_zero + _extent(points), left, WIDTH - 18, steps=5)
         step = 10 * max(1, len(legend)) + 12 + 12 * is_above
         top, bottom = self.height + 16, self.height + 18 + step * len(rows)
         for tick in across.ticks:

@@ -78,7 +78,8 @@ def _density(study: Study, measure: Measure, density: Estimate) -> Figure | None
     if is_series:
         drawing.series(places, points)
     else:
-        drawing.rows([(label, [point]) for label, point in zip(labels, points, strict=True)])
+        rows = [(label, [point]) for label, point in zip(labels, points, strict=True)]
+        drawing.rows(rows, from_zero=len(rows) == 1)
     note = ""
     if len(shown) < len(by_size):
         note = (
@@ -101,7 +102,9 @@ def _domains(study: Study, topic: str) -> Iterator[Figure]:
         title, file = f"{topic}: source domains", f"domains {topic}"
 
     def point(at: int, sample: Sample, among: tuple[int, str] | None = None) -> Point:
-        count = Count.of(measures[at], sample[at], link(measures[at], [among] if among else []))
+        count = Count.of(
+            measures[at], sample[at], whole[at], link(measures[at], [among] if among else [])
+        )
         name = measures[at].item + (f", {among[1]}" if among else "")
         title = f"{name}: {unit.describe(count.rate)}, {counted(count.count, 'metaphor')}"
         return Point(count.rate, title, count.link)

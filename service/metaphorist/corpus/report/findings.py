@@ -1,6 +1,6 @@
 """What the report opens with: how each topic is framed, and which differences were found."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,7 +15,8 @@ from metaphorist.corpus.study.topics import ALL
 MAX_LEADING = 5  # for each topic and column
 MAX_FURTHER = 50
 
-_LEADING_DOMAINS = 3
+_LEADING_DOMAINS = 4
+_LEADING_WORDS = 3
 _KIND_ORDER = ("domain", "density", "content_density", "lemma")
 
 
@@ -32,10 +33,10 @@ class Count:
     link: str
 
     @classmethod
-    def of(cls, measure: Measure, sample: Sample, link: str) -> "Count":
+    def of(cls, measure: Measure, sample: Sample, beside: Sample, link: str) -> "Count":
         own = (sample.count, sample.size, sample.documents, sample.using_documents)
         count, size, documents, using = map(int, own)
-        interval = Interval(*map(float, rate(sample, is_share=measure.topic == ALL)))
+        interval = Interval(*map(float, rate(sample, beside=beside, is_share=measure.topic == ALL)))
         return cls(measure, count, size, documents, using, interval, link)
 
     @property
@@ -57,6 +58,7 @@ class Difference:
     summed_p_adjusted: float
     is_reversed_when_summed: bool
     holds: bool
+    words: list[tuple[str, int]]  # that make up most of a domain where it is commoner
     inner: tuple[int, int]  # of its tests within the other columns: those that agree, and all
 
 
@@ -77,7 +79,7 @@ class TopicFindings:
     topic: str
     total: Count
     with_domain: int
-    domains: list[Count]
+    domains: list[tuple[Count, list[str]]]  # each with its commonest words
     columns: list[ColumnFindings]
 
 
@@ -93,17 +95,15 @@ def find(study: Study) -> list[TopicFindings]:
     for slot, topic in enumerate(measures.topics):
         domains = sorted(measures.places("domain", topic), key=lambda at: -whole.count[at])
         total, *leading = (
-            Count.of(measures[at], whole[at], link(measures[at]))
+            Count.of(measures[at], whole[at], whole[at], link(measures[at]))
             for at in (*measures.places("density", topic), *domains[:_LEADING_DOMAINS])
         )
         columns = [
             _in_column(study, name, by_p[(topic_of == slot) & (column_of == column)].tolist())
             for column, name in enumerate(names)
         ]
-        leading = [domain for domain in leading if domain.count]
-        findings.append(
-            TopicFindings(topic, total, int(whole.count[domains].sum()), leading, columns)
-        )
+        used = [(own, _commonest(study, own.measure)) for own in leading if own.count]
+        findings.append(TopicFindings(topic, total, int(whole.count[domains].sum()), used, columns))
     return [*findings[1:], findings[0]]
 
 
@@ -148,14 +148,15 @@ def _difference(study: Study, test: int) -> Difference:
     other = link(measure, among, but=own)
     if contrast.b is not None:
         other = link(measure, [*among, (own[0], contrast.b)])
-    a = Count.of(measure, tests.a[test], link(measure, [*among, own]))
-    b = Count.of(measure, tests.b[test], other)
+    a = Count.of(measure, tests.a[test], tests.b[test], link(measure, [*among, own]))
+    b = Count.of(measure, tests.b[test], tests.a[test], other)
     sign = np.sign(tests.difference.value[test])
     inner = [
         np.sign(tests.difference.value[at]) == sign
         for at in np.flatnonzero(tests.measures == tests.measures[test])
         if (c := contrasts[tests.contrasts[at]]).within and c[:3] == contrast[:3]
     ]
+    parts = contrast.parts_b if sign < 0 else contrast.parts_a
     ratio = Interval.at(tests.ratio, test)
     if sign < 0:
         value, high, low = (1 / limit if limit else np.inf for limit in ratio)
@@ -171,5 +172,28 @@ def _difference(study: Study, test: int) -> Difference:
         summed_p_adjusted=tests.summed_p_adjusted[test],
         is_reversed_when_summed=tests.summed_difference[test] * sign <= 0,
         holds=bool(tests.holds[test]),
+        words=_words(study, measure, contrast.partition, parts),
         inner=(0, 0) if contrast.within else (sum(inner), len(inner)),
     )
+
+
+def _commonest(study: Study, domain: Measure) -> list[str]:
+    census, slot = study.census, study.comparisons.measures.topics.index(domain.topic)
+    is_own = census.domain_of == census.options.lexicon.names.index(domain.item)
+    lemmas = (census.lemmas.lemmas[at] for at in study.counts.commonest(slot, is_own))
+    return list(dict.fromkeys(lemmas))[:_LEADING_WORDS]
+
+
+def _words(
+    study: Study, domain: Measure, partition: int, parts: list[int]
+) -> list[tuple[str, int]]:
+    """Of the lemmas that were tested, so a rare one is never named."""
+    if domain.kind != "domain":
+        return []
+    measures, lexicon = study.comparisons.measures, study.census.options.lexicon
+    counts = study.comparisons.tables[partition].marked.total(parts).count
+    words = Counter[str]()
+    for at in measures.places("lemma", domain.topic):
+        if lexicon.domain(measures[at].item, measures[at].pos) == domain.item:
+            words[measures[at].item] += int(counts[at])
+    return (+words).most_common(_LEADING_WORDS)

@@ -106,7 +106,7 @@ def _environment() -> "Environment":
     )
     environment.filters |= {
         "whole": "{:,.0f}".format,
-        "number": wording.number,
+        "times": wording.times,
         "counted": counted,
         "probability": wording.probability,
         "xml": lambda text: _NOT_XML.sub("\ufffd", text),

@@ -65,6 +65,10 @@ def number(value: float) -> str:
     return f"{value:,.{max(1, 1 - math.floor(math.log10(abs(value))))}f}"
 
 
+def times(ratio: float) -> str:
+    return f"{ratio:,.{2 if ratio < 2 else 1 if ratio < 20 else 0}f}"
+
+
 def counted(count: float, noun: str) -> str:
     return f"{count:,.0f} {noun}{'' if count == 1 else 's'}"
 

@@ -9,7 +9,7 @@ from metaphorist.corpus.run.folder import OutputFolder
 from metaphorist.corpus.study.cells import cell, number_cells
 from metaphorist.corpus.study.census import Census
 from metaphorist.corpus.study.contrasts import MIN_DOCUMENTS, Contrast, Plan, plan_contrasts
-from metaphorist.corpus.study.measures import Measures, MetaphorCounts, Table
+from metaphorist.corpus.study.measures import Measure, Measures, MetaphorCounts, Table
 from metaphorist.corpus.study.sheets import Sheet
 from metaphorist.corpus.study.statistics import (
     LEVEL,
@@ -71,6 +71,11 @@ class Comparisons:
     measures: Measures
     tables: list[Table]  # for each of the plan's partitions
     tests: Tests
+
+    def whole(self, measures: Sequence[Measure]) -> Sample:
+        """Their marked counts in the whole corpus."""
+        places = {measure: place for place, measure in enumerate(self.measures)}
+        return self.tables[0].marked[0, [places[measure] for measure in measures]]
 
 
 def compare(census: Census, counts: MetaphorCounts) -> Comparisons:
@@ -137,7 +142,8 @@ def _test(contrasts: Sequence[Contrast], measures: Measures, tables: Sequence[Ta
         samples.append([sample[at] for sample in own])
     contrast_of, measure_of, families = np.concatenate(places, axis=1)
     a, b, summed_a, summed_b = map(Sample.stack, zip(*samples, strict=True))
-    rates = [rate(side, is_share=measures.is_share[measure_of]) for side in (a, b)]
+    is_share = measures.is_share[measure_of]
+    rates = rate(a, beside=b, is_share=is_share), rate(b, beside=a, is_share=is_share)
     p, summed_p = p_value(a, b), p_value(summed_a, summed_b, are_counts=False)
     return Tests(
         contrasts=contrast_of,

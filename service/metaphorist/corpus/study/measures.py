@@ -140,7 +140,7 @@ class Measures(list[Measure]):
     def _sizes(self, partition: Partition) -> Floats:
         (documents,) = (partition.part_of >= 0).nonzero()
         parts, counts = partition.part_of[documents], self._census.counts
-        sizes = np.zeros((partition.parts, counts.shape[1], 5))
+        sizes = np.zeros((partition.parts, counts.shape[1], 4))
         for base in np.unique(self._bases).tolist():
             for at, term in enumerate(size_terms(counts[documents, base].astype(float))):
                 sizes[:, base, at] = np.bincount(parts, term, partition.parts)

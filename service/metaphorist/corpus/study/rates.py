@@ -12,7 +12,7 @@ from metaphorist.corpus.study.census import TALLY_WIDTH, Census
 from metaphorist.corpus.study.listings import COUNT_COLUMNS, count_cells
 from metaphorist.corpus.study.measures import Measures, Partition
 from metaphorist.corpus.study.sheets import Sheet
-from metaphorist.corpus.study.statistics import Estimate, rate
+from metaphorist.corpus.study.statistics import Estimate, Sample, rate
 from metaphorist.corpus.study.sums import Sums, sum_all
 from metaphorist.corpus.study.topics import ALL
 from metaphorist.formats.cells import column_headings
@@ -36,8 +36,10 @@ class GroupFigures(NamedTuple):
     content_density: Estimate
 
 
-def write_rates(census: Census, measures: Measures, folder: OutputFolder) -> GroupFigures:
-    """Writes groups.csv and domains.csv."""
+def write_rates(
+    census: Census, measures: Measures, corpus: Sample, folder: OutputFolder
+) -> GroupFigures:
+    """Writes groups.csv and domains.csv. `corpus` has the measures over all documents."""
     groups, count = census.groups, len(census.groups)
     documents = np.bincount(census.group_of, minlength=count)
     tallies = np.zeros((count, TALLY_WIDTH), np.int64)
@@ -55,7 +57,7 @@ def write_rates(census: Census, measures: Measures, folder: OutputFolder) -> Gro
         for span in _slices(np.full(count, len(measures)), _CELLS_AT_ONCE):
             (table,) = measures.tabulate([_partition(census, span)])
             names, *columns = (list(map(cell, own[span])) for own in (groups.names, *values))
-            densities[:, span] = rate(table.marked[:, both])
+            densities[:, span] = rate(table.marked[:, both], beside=corpus[both])
             sheet.add(
                 names,
                 map(str, documents[span].tolist()),
@@ -68,7 +70,7 @@ def write_rates(census: Census, measures: Measures, folder: OutputFolder) -> Gro
             at = rows, domains[places]
             marked = table.marked[at]
             whole = np.stack([marked.count, marked.using_documents, marked.size], axis=1)
-            rates = rate(marked, is_share=measures.is_share[at[1]])
+            rates = rate(marked, beside=corpus[at[1]], is_share=measures.is_share[at[1]])
             domain_sheet.add(
                 *(map(own.__getitem__, rows.tolist()) for own in (names, *columns)),
                 map(labels.__getitem__, places.tolist()),

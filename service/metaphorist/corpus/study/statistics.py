@@ -18,6 +18,7 @@ Floats = NDArray[np.float64]
 
 LEVEL = 0.05
 _Z = 1.959963984540054
+_FEW_DOCUMENTS = 10
 
 _erfc = np.vectorize(math.erfc, otypes=[float])
 # A rate without words, or a variance of one document, is NaN.
@@ -37,13 +38,20 @@ class Sample:
     """Sums over documents, along the last axis. Those of several samples add up."""
 
     counts: Floats  # (..., 4): see `count_terms`
-    sizes: Floats  # (..., 5): see `size_terms`
+    sizes: Floats  # (..., 4): see `size_terms`
 
     def __add__(self, other: "Sample") -> "Sample":
         return Sample(self.counts + other.counts, self.sizes + other.sizes)
 
     def __getitem__(self, index: Any) -> "Sample":
         return Sample(self.counts[index], self.sizes[index])
+
+    @staticmethod
+    def of(counts: Floats, sizes: Floats) -> "Sample":
+        """From each document's count and size, along the last axis."""
+        sizes = np.broadcast_to(sizes, counts.shape)
+        terms = count_terms(counts, sizes), size_terms(sizes)
+        return Sample(*(np.stack([term.sum(axis=-1) for term in own], axis=-1) for own in terms))
 
     @staticmethod
     def stack(samples: Sequence["Sample"]) -> "Sample":
@@ -81,18 +89,26 @@ def count_terms(y: Floats, n: Floats) -> list[Floats]:
 
 
 def size_terms(n: Floats) -> list[Floats]:
-    squares = n * n
-    return [np.sign(n), n, squares, squares * n, squares * squares]
+    return [np.sign(n), n, n * n, n * n * n]
 
 
 @_allowing_nan
-def rate(sample: Sample, *, is_share: NDArray[np.bool_] | bool = True) -> Estimate:
+def rate(
+    sample: Sample, *, beside: Sample | None = None, is_share: NDArray[np.bool_] | bool = True
+) -> Estimate:
     """A score interval, widened by the dispersion and by Student's t. It needs two documents.
 
-    It is never narrower than for independent words. A share cannot pass 1.
+    It is never narrower than for independent words. A share cannot pass 1. A group in which few
+    documents have a word may have missed its bursts, and so is given at least the dispersion of
+    the sample `beside` it: the whole corpus, or the group that it is compared with.
     """
     y, n = sample.count, sample.size
     dispersion, freedom = _own_dispersion(sample)
+    if beside is not None:
+        is_sparse = sample.using_documents < np.minimum(_FEW_DOCUMENTS, sample.documents / 2)
+        dispersion = np.where(
+            is_sparse, np.fmax(dispersion, _own_dispersion(beside)[0]), dispersion
+        )
     k = np.maximum(_t_of(_Z, freedom) ** 2 * dispersion, _Z**2 * _least_dispersion(y / n))
     k = np.where(sample.documents < 2, np.nan, k)
     low = y * y / (y + k / 2 + np.sqrt(k * y + k * k / 4)) / n
@@ -173,10 +189,10 @@ def _own_dispersion(sample: Sample) -> tuple[Floats, Floats]:
     """With its degrees of freedom. A long document pulls the rate towards its own, and so hides
     part of the variance; that is made up for, and it counts as fewer documents.
     """
-    _, n, n2, n3, n4 = np.moveaxis(sample.sizes, -1, 0)
+    _, n, n2, n3 = np.moveaxis(sample.sizes, -1, 0)
     seen = np.minimum(1 - n2 / n**2, 1 - 2 * n3 / (n * n2) + n2 / n**2)
     dispersion = np.where(sample.count > 0, _squares(sample) / sample.count / seen, 0)
-    return dispersion, np.maximum(np.sqrt(n**2 / n2 * n2**2 / n4) - 1, 1)
+    return dispersion, np.maximum(n**2 / n2 - 1, 1)
 
 
 def _least_dispersion(rates: Floats) -> Floats:

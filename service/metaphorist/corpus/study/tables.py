@@ -38,14 +38,15 @@ def write_study(
     """
     with take_census(corpus, folder, digests, options) as census:
         counts = MetaphorCounts.of(census)
+        comparisons, measures = compare(census, counts), Measures(census, counts)
         study = Study(
             census=census,
             counts=counts,
             uses=write_lemmas(census, folder),
-            groups=write_rates(census, Measures(census, counts), folder),
-            comparisons=compare(census, counts),
+            groups=write_rates(census, measures, comparisons.whole(measures), folder),
+            comparisons=comparisons,
         )
-        write_comparisons(study.comparisons, folder)
+        write_comparisons(comparisons, folder)
         unused = _unused_words(census)
         write_report(study, folder, settings=settings, problems=[*unused, *problems])
         return Outcome(summarise(census), unused)

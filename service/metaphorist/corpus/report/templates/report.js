@@ -3,7 +3,7 @@
 // count on the page is a link, and Back returns to it. Users' text is only ever set as text.
 
 const PREFIX = "#sentences?";
-const PAGE = 50;
+const PAGE = 20;
 const LISTED_LEMMAS = 12;
 const MAX_OPTIONS = 1000;
 const CONTENT = new Set(["NOUN", "VERB", "ADJ", "ADV"]);
@@ -17,8 +17,10 @@ const topics = new Map(data.topics.map(({ name, uses }) => [name, new Set(uses)]
 const field = (use, column) => data.uses[use * WIDTH + column];
 const sourceOf = (use) => data.sources[field(use, QUOTATION)];
 const whole = (number) => number.toLocaleString("en");
+const stir = (number) => Math.imul(number ^ (number >>> 15), 0x85ebca6b);
+const shuffled = (use) => stir(stir(use + 1)); // the default, so that the first page is a fair sample
 const ORDERS = new Map([
-  ["random", (use) => Math.imul(Math.imul(use + 1, 0x9e3779b1) >>> 7, 0x85ebca6b)],
+  ["text", (use) => use],
   ["novel", (use) => -field(use, NOVELTY)],
   ["sure", (use) => -field(use, PROBABILITY)],
   ["unsure", (use) => field(use, PROBABILITY)],
@@ -89,8 +91,8 @@ function search(query) {
       found.push(use);
     }
   }
-  const key = ORDERS.get(query.get("order"));
-  if (key) found.sort((a, b) => key(a) - key(b));
+  const key = ORDERS.get(query.get("order")) ?? shuffled;
+  found.sort((a, b) => key(a) - key(b));
   showCount(query);
   showLemmas(query);
   byId("results").replaceChildren();
