@@ -92,3 +92,17 @@ def test_a_long_carried_cell_stands_once(detect, write, table, contents, sentenc
 def test_a_corpus_with_next_to_nothing_gets_a_report(detect, write, contents, text):
     assert detect(write("a.txt", text), "--output", "out").status == 0
     assert b"1 document, " in contents("out")["report.html"]
+
+
+def test_contexts_end_at_whole_words(study, table):
+    text = "They \"don't\" know, (we can't) tell,\nand she won't see it. " * 2
+    text = text.replace(". T", ", t")
+    study([{"text": text}], "--threshold", "0")
+    words = text.split()
+    for row in table("out/metaphors.csv"):
+        start, end = int(row["start"]), int(row["end"])
+        before, after = text[:start].split(), text[end:].split()
+        left, right = row["left"].split(), row["right"].split()
+        assert before[len(before) - len(left) :] == left
+        assert after[: len(right)] == right
+        assert len(left) + len(right) < len(words)

@@ -15,9 +15,8 @@ from metaphorist.corpus.study.study import Study
 from metaphorist.tokens import Indices, Mask
 
 MAX_METAPHORS = 300_000  # about a million and a half words
+SAMPLED_METAPHORS = 60_000  # at most, from a larger corpus
 
-# A larger corpus gets a sample, with about so many places for each of these to share out.
-_LEMMA_PLACES, _TOPIC_PLACES, _GROUP_PLACES = 30_000, 20_000, 10_000
 # A longer sentence is quoted in parts, each with a margin.
 _QUOTED_CHARACTERS, _MARGIN_CHARACTERS = 1000, 150
 
@@ -37,9 +36,9 @@ class Concordance:
     count: int = 0
 
     @classmethod
-    def of(cls, study: Study, *, max_metaphors: int = MAX_METAPHORS) -> "Concordance":
+    def of(cls, study: Study) -> "Concordance":
         concordance = cls(study)
-        for uses, is_kept in _chosen(study, max_metaphors):
+        for uses, is_kept in _chosen(study):
             concordance._add(uses, is_kept)
         return concordance
 
@@ -115,20 +114,19 @@ def quote(text: str, begin: int, sentence: tuple[int, int]) -> tuple[str, int]:
     return opening + text[start:end] + " …" * (end < sentence[1]), start - len(opening)
 
 
-def _chosen(study: Study, max_metaphors: int) -> Iterator[tuple[Uses, Mask]]:
+def _chosen(study: Study) -> Iterator[tuple[Uses, Mask]]:
     """All the metaphors, or a seeded sample that keeps rare words and small groups whole."""
     census, counts = study.census, study.counts
-    if census.tally.metaphors <= max_metaphors:
+    if census.tally.metaphors <= MAX_METAPHORS:
         yield from ((uses, np.ones(len(uses.lemmas), bool)) for uses in census.uses.read())
         return
-    scale = max_metaphors / MAX_METAPHORS
-    by_lemma, by_topic = (
-        _chances(
-            np.bincount(counts.lemmas[own], counts.counts[own], len(census.lemmas)), places * scale
-        )
-        for own, places in ((counts.slots == 0, _LEMMA_PLACES), (counts.slots > 0, _TOPIC_PLACES))
+    anywhere, in_topics = (
+        np.bincount(counts.lemmas[own], counts.counts[own], len(census.lemmas))
+        for own in (counts.slots == 0, counts.slots > 0)
     )
-    by_group = _chances(study.groups.tallies[:, 1].astype(float), _GROUP_PLACES * scale)
+    by_lemma = _chances(anywhere, SAMPLED_METAPHORS / 2)
+    by_topic = _chances(in_topics, SAMPLED_METAPHORS / 3)
+    by_group = _chances(study.groups.tallies[:, 1], SAMPLED_METAPHORS / 6)
     generator = np.random.default_rng(0)
     for uses in census.uses.read():
         chances = np.maximum(by_lemma[uses.lemmas], by_group[census.group_of[uses.documents]])

@@ -1,7 +1,6 @@
 """Values as the text of CSV cells, far quicker than the `csv` module makes them."""
 
 import re
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 from metaphorist.formats.cells import text_cell
 
 _NEEDS_QUOTES = re.compile('[",\r\n]')
+_MAX_COMMON_CELLS, _MAX_COMMON_CHARACTERS = 30_000, 100
 
 
 def cell(text: str) -> str:
@@ -21,10 +21,18 @@ def cell(text: str) -> str:
     return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
 
-@lru_cache(maxsize=20_000, typed=True)
-def common_cell(value: str | float | None) -> str:
-    """For short values that recur, such as words and scores."""
-    return "" if value is None else cell(value) if isinstance(value, str) else str(value)
+class _CommonCells(dict[str | float | None, str]):
+    def __missing__(self, value: str | float | None) -> str:
+        made = "" if value is None else cell(value) if isinstance(value, str) else str(value)
+        if len(self) > _MAX_COMMON_CELLS:
+            self.clear()
+        if len(made) <= _MAX_COMMON_CHARACTERS:
+            self[value] = made
+        return made
+
+
+# For values that recur, such as words and scores.
+common_cell = _CommonCells().__getitem__
 
 
 def number_cells(rows: NDArray[Any]) -> list[str]:

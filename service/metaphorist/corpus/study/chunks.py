@@ -1,7 +1,7 @@
-"""Digests read back, some tens of thousands of tokens at a time, as flat arrays."""
+"""Digests read back, some thousands of tokens at a time, as flat arrays."""
 
 from binascii import a2b_base64
-from collections.abc import Iterable, Iterator, Sequence, Sized
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any
@@ -10,10 +10,11 @@ import numpy as np
 import orjson
 from numpy.typing import NDArray
 
-from metaphorist.corpus.study.digest import TOKEN
+from metaphorist.corpus.study.digest import TOKEN, Digest
 from metaphorist.tokens import Indices, Mask, edges_of
 
-_CHUNK_BYTES = 2_000_000
+_CHUNK_BYTES = 400_000
+_LEMMAS = Digest._fields.index("lemmas")
 
 
 class Lemmas(dict[str, int]):
@@ -76,36 +77,38 @@ def read_chunks(digests: Iterable[tuple[str, bytes]], lemmas: Lemmas) -> Iterato
 
 def _chunk(digests: list[tuple[str, bytes]], lemmas: Lemmas) -> Chunk:
     files, lines = zip(*digests, strict=True)
-    ids, columns, is_last, tallies, texts, offsets, *lists = zip(
-        *map(orjson.loads, lines), strict=True
-    )
-    sentence_lengths, packed, keys, arguments, rows, novelties = lists
-    tokens = np.frombuffer(b"".join(map(a2b_base64, packed)), TOKEN)
-    passages = np.arange(len(ids)).repeat(_lengths(keys))
-    shifts = (edges_of(map(len, texts))[:-1] - offsets)[passages]
-    first_tokens = edges_of(map(len, keys))[:-1].repeat(_lengths(arguments))
+    numbers: list[int] = []
+
+    def read(line: bytes) -> list[Any]:
+        """Lemmas are numbered at once, while their strings are still in the processor's cache."""
+        fields: list[Any] = orjson.loads(line)
+        numbers.extend(map(lemmas.__getitem__, fields[_LEMMAS]))
+        fields[_LEMMAS] = len(fields[_LEMMAS])
+        return fields
+
+    own = Digest._make(zip(*map(read, lines), strict=True))._asdict()  # each field's values
+    tokens = np.frombuffer(b"".join(map(a2b_base64, own["tokens"])), TOKEN)
+    passages = np.arange(len(lines)).repeat(own["lemmas"])
+    shifts = (edges_of(map(len, own["text"]))[:-1] - own["offset"])[passages]
+    firsts = edges_of(own["lemmas"])[:-1].repeat(list(map(len, own["arguments"])))
     return Chunk(
-        text="".join(texts),
+        text="".join(own["text"]),
         files=files,
-        ids=ids,
-        columns=columns,
-        is_last=np.array(is_last),
-        tallies=_flat(tallies).reshape(len(ids), -1),
+        ids=own["id"],
+        columns=own["columns"],
+        is_last=np.array(own["is_last"]),
+        tallies=_flat(own["tally"]).reshape(len(lines), -1),
         passages=passages,
-        lemmas=np.fromiter(map(lemmas.__getitem__, chain.from_iterable(keys)), np.int32),
+        lemmas=np.fromiter(numbers, np.int32, len(numbers)),
         starts=tokens["start"] + shifts,
         ends=tokens["end"] + shifts,
         probabilities=tokens["probability"].copy(),
         is_metaphor=tokens["metaphor"].copy(),
-        edges=edges_of(chain.from_iterable(sentence_lengths)),
-        arguments=(_flat(arguments) + first_tokens).reshape(-1, 2),
-        rows=list(chain.from_iterable(rows)),
-        novelties=np.array(list(chain.from_iterable(novelties)), np.float32),
+        edges=np.r_[0, _flat(own["sentence_lengths"]).cumsum()],
+        arguments=(_flat(own["arguments"]) + firsts).reshape(-1, 2),
+        rows=list(chain.from_iterable(own["rows"])),
+        novelties=np.array(list(chain.from_iterable(own["novelties"])), np.float32),
     )
-
-
-def _lengths(items: Iterable[Sized]) -> Indices:
-    return np.fromiter(map(len, items), np.int64)
 
 
 def _flat(lists: Iterable[list[int]]) -> Indices:

@@ -16,8 +16,9 @@ import numpy as np
 import orjson
 
 from metaphorist.corpus.run.passages import Passage
-from metaphorist.corpus.study.cells import cell, common_cell
+from metaphorist.corpus.study.cells import common_cell
 from metaphorist.fields import FINDINGS, TokenReply
+from metaphorist.formats.cells import text_cell
 from metaphorist.reply import SentenceReply
 from metaphorist.tally import Tally
 
@@ -102,20 +103,27 @@ def _rows(
     text, offset, count = passage.text, passage.offset, len(tokens)
     sentence = (tokens[0]["start"] - offset, tokens[-1]["end"] - offset)
     whole = text[sentence[0] : sentence[1]]
-    is_plain = whole.isprintable() and "  " not in whole
-    tidy = str.strip if is_plain else _single_spaced
+    is_plain = whole.isprintable() and "  " not in whole and '"' not in whole
     for token in metaphors:
         index, start, end = token["index"], token["start"], token["end"]
-        first = tokens[index - CONTEXT_TOKENS if index > CONTEXT_TOKENS else 0]["start"]
-        last = tokens[index + CONTEXT_TOKENS if index + CONTEXT_TOKENS < count else -1]["end"]
+        first, last = sentence
+        if index > CONTEXT_TOKENS:
+            first = tokens[index - CONTEXT_TOKENS]["start"] - offset
+        if index + CONTEXT_TOKENS < count:
+            last = tokens[index + CONTEXT_TOKENS]["end"] - offset
         if last - first > _CONTEXT_CHARACTERS:
-            first = max(first, start - _CONTEXT_CHARACTERS)
-            last = min(last, end + _CONTEXT_CHARACTERS)
-        first, last = whole_words(text, first - offset, last - offset, within=sentence)
+            first = max(first, start - offset - _CONTEXT_CHARACTERS)
+            last = min(last, end - offset + _CONTEXT_CHARACTERS)
+        if text[first - 1 : first].strip() or text[last : last + 1].strip():
+            first, last = whole_words(text, first, last, within=sentence)
+        left, right = text[first : start - offset].strip(), text[end - offset : last].strip()
+        if not (is_plain and left[:1].isalpha()):
+            left = _within_quotes(left)
+        if not (is_plain and right[:1].isalpha()):
+            right = _within_quotes(right)
         subject, object_ = token["subject"], token["object"]
         yield (
-            f"{number},{start},{end},{cell(tidy(text[first : start - offset]))},"
-            f"{common_cell(token['text'])},{cell(tidy(text[end - offset : last]))},"
+            f'{number},{start},{end},"{left}",{common_cell(token["text"])},"{right}",'
             f"{','.join(map(common_cell, _BEFORE(token)))},"
             f"{'' if subject is None else common_cell(tokens[subject]['text'])},"
             f"{'' if object_ is None else common_cell(tokens[object_]['text'])},"
@@ -123,5 +131,5 @@ def _rows(
         )
 
 
-def _single_spaced(text: str) -> str:
-    return " ".join(text.split())
+def _within_quotes(text: str) -> str:
+    return text_cell(" ".join(text.split())).replace('"', '""')
