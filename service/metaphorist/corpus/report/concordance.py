@@ -8,7 +8,7 @@ import orjson
 from numpy.typing import NDArray
 
 from metaphorist.corpus.report.wording import NO_VALUE
-from metaphorist.corpus.study.census import Uses
+from metaphorist.corpus.study.census import Numbers, Uses
 from metaphorist.corpus.study.digest import whole_words
 from metaphorist.corpus.study.statistics import Floats
 from metaphorist.corpus.study.study import Study
@@ -19,6 +19,7 @@ SAMPLED_METAPHORS = 60_000  # at most, from a larger corpus
 
 # A longer sentence is quoted in parts, each with a margin.
 _QUOTED_CHARACTERS, _MARGIN_CHARACTERS = 1000, 150
+_QUOTATIONS_AT_ONCE = 2000
 
 
 @dataclass
@@ -31,7 +32,7 @@ class Concordance:
     quotations: list[str] = field(default_factory=list)
     sources: list[int] = field(default_factory=list)  # each quotation's document
     names: dict[int, str] = field(default_factory=dict)
-    uses: list[Indices] = field(default_factory=lambda: [np.empty((0, 6), np.int64)])
+    uses: list[Numbers] = field(default_factory=lambda: [np.empty((0, 6), np.int32)])
     about: list[Indices] = field(default_factory=lambda: [np.empty((0, 2), np.int64)])
     count: int = 0
 
@@ -42,8 +43,8 @@ class Concordance:
             concordance._add(uses, is_kept)
         return concordance
 
-    def as_json(self) -> str:
-        """It has no `<`, and so cannot end the element that it stands in."""
+    def as_json(self) -> Iterator[str]:
+        """In parts. It has no `<`, and so cannot end the element that it stands in."""
         census, groups = self.study.census, self.study.census.groups
         uses, about = np.concatenate(self.uses), np.concatenate(self.about)
         lemmas, uses[:, 3] = np.unique(uses[:, 3], return_inverse=True)
@@ -58,7 +59,6 @@ class Concordance:
         data = {
             "total": census.tally.metaphors,
             "noValue": NO_VALUE,
-            "quotations": self.quotations,
             "sources": sources,
             "documents": [self.names[document] for document in documents.tolist()],
             "columns": columns,
@@ -72,8 +72,11 @@ class Concordance:
             ],
             "uses": uses.ravel(),
         }
-        text = orjson.dumps(data, option=orjson.OPT_SERIALIZE_NUMPY).decode()
-        return text.replace("<", "\\u003c")
+        yield _json(data)[:-1] + ',"quotations":['
+        for first in range(0, len(self.quotations), _QUOTATIONS_AT_ONCE):
+            some = self.quotations[first : first + _QUOTATIONS_AT_ONCE]
+            yield "," * bool(first) + _json(some)[1:-1]
+        yield "]}"
 
     def _add(self, uses: Uses, is_kept: Mask) -> None:
         spans = uses.spans[is_kept].astype(np.int64)
@@ -92,11 +95,15 @@ class Concordance:
         scores = np.nan_to_num([uses.probabilities * 100, uses.novelties * 100], nan=-1).round()
         offsets = spans[:, :2].T - np.array(shifts, np.int64)[places]
         columns = [numbers, *offsets, uses.lemmas[is_kept], *scores[:, is_kept].astype(np.int64)]
-        self.uses.append(np.stack(columns, axis=1))
+        self.uses.append(np.stack(columns, axis=1).astype(np.int32))
         about = uses.about[is_kept[uses.about[:, 0]]]
         about[:, 0] = self.count + is_kept.cumsum()[about[:, 0]] - 1
         self.about.append(about)
         self.count += len(spans)
+
+
+def _json(value: object) -> str:
+    return orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY).replace(b"<", b"\\u003c").decode()
 
 
 def part_begins(spans: NDArray[np.integer]) -> Indices:

@@ -42,7 +42,7 @@ def write_report(
             file.write(environment.get_template("figure.svg").render(figure=figure, is_file=True))
     script = (resources.files(__package__) / "templates/report.js").read_text("utf-8")
     has_domain, topics = census.domain_of >= 0, study.comparisons.measures.topics
-    page = environment.get_template("report.html").render(
+    page = environment.get_template("report.html").generate(
         summary=summarise(census),
         tally=census.tally,
         documents=len(census.group_of),
@@ -66,7 +66,7 @@ def write_report(
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
     with folder.create(REPORT_FILE) as file:
-        file.write(page)
+        file.writelines(page)
 
 
 def summarise(census: Census) -> str:

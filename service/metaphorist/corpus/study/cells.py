@@ -1,6 +1,8 @@
 """Values as the text of CSV cells, far quicker than the `csv` module makes them."""
 
 import re
+from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -11,6 +13,7 @@ from metaphorist.formats.cells import text_cell
 
 _NEEDS_QUOTES = re.compile('[",\r\n]')
 _MAX_COMMON_CELLS, _MAX_COMMON_CHARACTERS = 30_000, 100
+_ROWS_AT_ONCE = 2000
 
 
 def cell(text: str) -> str:
@@ -35,9 +38,12 @@ class _CommonCells(dict[str | float | None, str]):
 common_cell = _CommonCells().__getitem__
 
 
-def number_cells(rows: NDArray[Any]) -> list[str]:
+def number_cells(rows: NDArray[Any]) -> Iterator[str]:
     """The cells of each row of a matrix. What is not finite is left empty."""
-    if not len(rows):
-        return []
-    text = orjson.dumps(np.ascontiguousarray(rows), option=orjson.OPT_SERIALIZE_NUMPY).decode()
-    return text[2:-2].replace("null", "").split("],[")
+
+    def block(first: int) -> list[str]:
+        own = np.ascontiguousarray(rows[first : first + _ROWS_AT_ONCE])
+        text = orjson.dumps(own, option=orjson.OPT_SERIALIZE_NUMPY).decode()
+        return text[2:-2].replace("null", "").split("],[")
+
+    return chain.from_iterable(map(block, range(0, len(rows), _ROWS_AT_ONCE)))

@@ -21,7 +21,7 @@ from metaphorist.tokens import Indices
 MAX_GROUPS_WITH_ZEROS = 1000
 
 _CELLS_AT_ONCE = 100_000
-_LEMMAS_AT_ONCE = 300_000
+_LEMMAS_AT_ONCE = 150_000
 _LIMITS = [f"{name}_{end}" for name in ("density", "content_density") for end in ("low", "high")]
 _DOMAIN_COLUMNS = ("topic", "domain", "per", "count", "n_documents_using", "total")
 _RATE_COLUMNS = ("rate", "rate_low", "rate_high", "summed_probability")

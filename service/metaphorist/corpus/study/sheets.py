@@ -9,7 +9,7 @@ from metaphorist.corpus.study.cells import cell
 
 EXCEL_ROWS = 1_048_576
 
-_LINES_AT_ONCE = 20_000
+_LINES_AT_ONCE = 2000
 
 
 class Sheet(ExitStack):

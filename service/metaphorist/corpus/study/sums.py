@@ -8,7 +8,7 @@ import numpy as np
 from metaphorist.corpus.study.statistics import Floats
 from metaphorist.tokens import Indices
 
-_MIN_MERGED_KEYS = 200_000
+_MIN_MERGED_KEYS = 50_000
 
 
 class Sums(NamedTuple):
