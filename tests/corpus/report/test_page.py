@@ -158,7 +158,7 @@ def test_the_line_does_not_cross_years_without_data(visit, tmp_path):
 
 
 def test_users_text_stays_text(visit, tmp_path):
-    (tmp_path / "own.csv").write_text('lemma,domain\nfight,"<img>""war"\n')
+    (tmp_path / "own.csv").write_text('lemma,domain\nfight,"<x y>&""war"\n')
     records = [
         {"id": f"{MARKUP}{n}", MARKUP: group, "text": f"{text} 1 <!-- {MARKUP} \x01 now."}
         for group, text in ((f"{MARKUP}\x01", SENTENCES["Red"] * 3), ("", "Oh."), ("Blue", "Oh."))
@@ -171,7 +171,7 @@ def test_users_text_stays_text(visit, tmp_path):
     assert page.locator("img").count() == 0
     assert page.locator("script").count() == 2
     assert f"Density by {MARKUP}" in page.inner_text("main")
-    assert '<img>"war, as in fight' in page.inner_text("#findings")
+    assert '<x y>&"war, as in fight' in page.inner_text("#findings")
     expect(page.locator("#results .source").first).to_contain_text(MARKUP)
     for path in results.glob("*.svg"):
         assert not [e for e in ElementTree.parse(path).iter() if e.tag.endswith("img")]
