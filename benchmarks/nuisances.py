@@ -33,6 +33,9 @@ NUISANCES = {
     "stopped reader": Nuisance(lambda: detect_request(texts=[""] * 20_000)),
     "stopped reader of many replies": Nuisance(lambda: detect_request(texts=[""] * 600) * 20),
     "stopped reader of the page": Nuisance(lambda: encode_request("/static/page.css") * 200),
+    "many sentences, then gone": Nuisance(
+        lambda: detect_request(tokens=[["a"]] * 800_000), leaves=True
+    ),
     "long sentence, then gone": Nuisance(
         lambda: detect_request(tokens=[["eat"] * 100_000]), leaves=True
     ),

@@ -34,6 +34,15 @@ class Answer(NamedTuple):
     headers: dict[str, str]
     content: bytes
 
+    @property
+    def code(self) -> str:
+        return str(json.loads(self.content)["error"]["code"])
+
+    @property
+    def n_words(self) -> int:
+        """Of the first document."""
+        return int(json.loads(self.content)["documents"][0]["n_words"])
+
 
 def encode_request(path: str, body: bytes | None = None) -> bytes:
     """A POST with a body, and a GET without."""

@@ -32,14 +32,6 @@ def cramped():
         yield service
 
 
-def code(answer):
-    return json.loads(answer.content)["error"]["code"]
-
-
-def n_words(answer):
-    return json.loads(answer.content)["documents"][0]["n_words"]
-
-
 @pytest.mark.parametrize(
     ("request_bytes", "route"),
     [
@@ -67,7 +59,7 @@ def test_invalid_http_gets_400_and_is_logged_and_counted(server, wait_until, req
         answer = connection.read()
         assert connection.is_closed()
     request_id = answer.headers["x-request-id"]
-    assert (answer.status, code(answer)) == (400, "invalid_http")
+    assert (answer.status, answer.code) == (400, "invalid_http")
     assert json.loads(answer.content)["error"]["request_id"] == request_id
     [line] = wait_until(lambda: [e for e in server.logs() if e.get("request_id") == request_id])
     assert (line["status"], line["code"], line["route"]) == (400, "invalid_http", route)
@@ -83,15 +75,15 @@ def test_offers_to_upgrade_are_ignored_whatever_the_framing(server, piece_bytes)
         for start in range(0, len(sent), piece_bytes):
             connection.socket.sendall(sent[start : start + piece_bytes])
             time.sleep(0.001)
-        assert [n_words(connection.read()) for _ in range(3)] == [2, 2, 2]
+        assert [connection.read().n_words for _ in range(3)] == [2, 2, 2]
 
 
 def test_pipelined_requests_are_answered_in_order_before_a_malformed_one(server):
     bodies = [json.dumps({"text": "word " * n}).encode() for n in (300, 1, 2)]
     with server.connect() as connection:
         connection.socket.sendall(b"".join(encode_request("/detect", b) for b in bodies) + b"?!")
-        assert [n_words(connection.read()) for _ in bodies] == [300, 1, 2]
-        assert code(connection.read()) == "invalid_http"
+        assert [connection.read().n_words for _ in bodies] == [300, 1, 2]
+        assert connection.read().code == "invalid_http"
 
 
 def test_a_pipeline_has_a_limit(server):
@@ -138,11 +130,11 @@ def test_a_slow_and_steady_client_may_take_longer_than_the_timeout(impatient):
 
 @pytest.mark.parametrize("kind", NUISANCES)
 def test_a_sentence_and_a_probe_are_answered_beside_any_such_clients(cramped, wait_until, kind):
-    n_clients = {"long slow upload": 20, "long sentence, then gone": 2}.get(kind, 300)
+    n_clients = 10 if kind == "long slow upload" or NUISANCES[kind].leaves else 300
     with pester(cramped.port, kind, n_clients):
         with Connection(cramped.port, timeout_s=20) as connection:
             assert connection.call("/health/live").status == 200
-            assert n_words(connection.call("/detect", BODY)) == 2
+            assert connection.call("/detect", BODY).n_words == 2
         assert cramped.metric("metaphorist_connections") <= 192
     wait_until(lambda: cramped.metric("metaphorist_queue_requests") == 0)
     assert not [line for line in cramped.logs() if line["level"] == "error"]

@@ -12,19 +12,11 @@ from benchmarks.service import encode_request
 SENTENCE = "The old mill by the river swallowed our savings. "  # 9 words, 10 tokens
 
 
-def code(answer):
-    return json.loads(answer.content)["error"]["code"]
-
-
-def n_words(answer):
-    return json.loads(answer.content)["documents"][0]["n_words"]
-
-
 def test_a_full_queue_refuses_on_every_route_and_then_recovers(stage):
     stage = stage(queue_bytes=13_000)
     accepted = [stage.hold(), stage.queue("Two."), stage.queue("Three.")]
     refused = stage.send("Four.").read()
-    assert (refused.status, code(refused)) == (429, "queue_full")
+    assert (refused.status, refused.code) == (429, "queue_full")
     assert int(refused.headers["retry-after"]) >= 1
     assert stage.send(raw=encode_request("/label-studio/predict", b"{}")).read().status == 429
     assert stage.status("/health/live") == stage.status("/health/ready") == 200
@@ -40,7 +32,7 @@ def test_a_request_larger_than_the_queue_is_taken_and_leaves_room(stage):
     short = stage.queue("Time flies.")
     assert stage.send(SENTENCE * 1000).read().status == 429
     stage.release()
-    assert (n_words(large.read()), n_words(short.read())) == (9001, 2)
+    assert (large.read().n_words, short.read().n_words) == (9001, 2)
 
 
 def test_a_body_that_is_only_promised_takes_no_room(stage):
@@ -65,7 +57,7 @@ def test_a_client_that_stops_reading_stops_its_work_and_is_dropped(stage):
 def test_a_client_that_stops_sending_gets_408(stage):
     stage = stage(client_timeout_s=0.2)
     answer = stage.send(raw=encode_request("/detect", stage.body("Time flies."))[:-2]).read()
-    assert (answer.status, code(answer)) == (408, "client_timeout")
+    assert (answer.status, answer.code) == (408, "client_timeout")
     stage.wait_for("metaphorist_queue_requests", 0)
 
 
@@ -75,9 +67,9 @@ def test_sigterm_turns_readiness_off_and_finishes_accepted_requests(stage):
     stage.server.process.send_signal(signal.SIGTERM)
     stage.wait_until(lambda: stage.status("/health/ready") == 503)
     assert stage.status("/health/live") == 200
-    assert code(stage.send("Too late.").read()) == "shutting_down"
+    assert stage.send("Too late.").read().code == "shutting_down"
     stage.release()
-    assert [n_words(connection.read()) for connection in accepted] == [1, 9000]
+    assert [connection.read().n_words for connection in accepted] == [1, 9000]
     assert stage.server.process.wait(30) == 0
     assert stage.server.logs()[-1]["event"] == "stopped"
 
@@ -87,7 +79,7 @@ def test_requests_that_outlast_the_shutdown_timeout_get_503(stage):
     held = stage.hold()
     stage.server.process.send_signal(signal.SIGTERM)
     answer = held.read()
-    assert (answer.status, code(answer)) == (503, "shutting_down")
+    assert (answer.status, answer.code) == (503, "shutting_down")
     stage.release()
     assert stage.server.process.wait(30) == 0
 
@@ -110,7 +102,7 @@ def test_a_stalled_upload_gives_its_room_to_a_request_that_needs_it(stage):
     with stage.server.connect() as other:
         body = stage.body("So." + " " * 60_000)
         stage.wait_until(lambda: other.call("/detect", body).status == 200)
-    assert code(stalled.read()) == "client_timeout"
+    assert stalled.read().code == "client_timeout"
     dropped = "metaphorist_connections_dropped_total"
     assert stage.server.metric(dropped, wait="slow_upload", bound="queue") == 1
 

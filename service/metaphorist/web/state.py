@@ -1,5 +1,6 @@
 """What all requests of one server share."""
 
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from metaphorist.detector import Detector
@@ -24,6 +25,8 @@ class ServerState:
         self.connections = Connections()
         max_requests = self.connections.limit * 3 // 4
         self.admission = Admission(settings.queue_bytes, max_requests=max_requests)
+        # One thread: decoding holds the GIL, and goes on when its client has left.
+        self.decoder = ThreadPoolExecutor(1, "decoder")
         self.readers = Readers(settings.readers, timeout_s=settings.read_timeout_s)
         self.scheduler = Scheduler(
             detector, workers=settings.workers, metrics=self.metrics, log=self.log

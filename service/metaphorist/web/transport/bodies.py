@@ -54,7 +54,8 @@ async def read_json(exchange: Exchange, check: Callable[[Any], _Checked]) -> _Ch
     body = await read_body(exchange)
     if len(body) < _LONG_BODY_BYTES:
         return check(_decode(body))
-    return await asyncio.to_thread(lambda: check(_decode(body)))
+    loop = asyncio.get_running_loop()
+    return await loop.run_in_executor(exchange.state.decoder, lambda: check(_decode(body)))
 
 
 def _decode(body: bytes) -> Any:
