@@ -69,6 +69,11 @@ def test_a_cell_that_spells_the_columns_name_is_not_the_header(write):
     assert Table.open(path, column="text").columns == ["id", "kind", "body"]
 
 
+def test_empty_lines_between_rows_with_numbers_are_passed_over(write):
+    path = write("t.csv", "text,year\nGo.,1990\n\nSo.,1991\n\n")
+    assert cells(path) == [["Go.", "1990"], ["So.", "1991"]]
+
+
 def test_unnamed_and_repeated_columns_keep_their_values(write):
     (row,) = Table.open(write("t.csv", ",text,n,n,\n0,Go,1,2,\n"), column="text").rows()
     assert row.cells == {"column 1": "0", "text": "Go", "n": "1", "n 4": "2"}

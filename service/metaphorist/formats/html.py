@@ -1,7 +1,6 @@
 """Web pages: the prose that a reader sees, without menus and the rest of the site."""
 
 import email
-import email.policy
 import re
 from dataclasses import replace
 
@@ -43,7 +42,7 @@ def read(file: File, notes: Notes) -> str:
 
 def read_archived(file: File, notes: Notes) -> str:
     """A page that a browser has saved as a single file."""
-    message = email.message_from_bytes(file.read_bytes(), policy=email.policy.default)
+    message = email.message_from_bytes(file.read_bytes())
     for part in message.walk():
         content = part.get_payload(decode=True) if part.get_content_type() == "text/html" else None
         if isinstance(content, bytes):
@@ -105,7 +104,9 @@ def _prose_length(node: LexborNode) -> int:
 
 
 def _is_list_of_links(node: LexborNode) -> bool:
-    if len(links := node.css("a[href]")) < 2 or node.css_first("h1, h2, h3, p p, a p"):
+    if any(child.tag in ("div", "p", "table") for child in node.iter()):  # these have their turn
+        return False
+    if len(links := node.css("a[href]")) < 2 or node.css_first("h1, h2, h3, a p"):
         return False
     letters = sum(map(str.isalpha, node.text()))
     return letters <= sum(sum(map(str.isalpha, link.text())) for link in links)

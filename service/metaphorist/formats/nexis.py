@@ -135,4 +135,4 @@ def _add_fields(columns: dict[str, str], lines: list[str]) -> None:
 def _add(columns: dict[str, str], name: str, value: str) -> None:
     name = name.strip().lower()
     if value.strip():
-        columns[name] = " ".join([*columns.get(name, "").split(), *value.split()])
+        columns[name] = " ".join([columns.get(name, ""), *value.split()]).lstrip()

@@ -4,6 +4,7 @@ import bz2
 import codecs
 import gzip
 import io
+import logging
 import lzma
 import re
 import zlib
@@ -34,6 +35,9 @@ _DROPPING_THE_MARK = {
     **dict.fromkeys(("utf-16le", "utf-16be"), "utf-16"),
     **dict.fromkeys(("utf-32le", "utf-32be"), "utf-32"),
 }
+
+# It would say that it has replaced characters, in a file that we refuse.
+logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 
 
 @dataclass(frozen=True)

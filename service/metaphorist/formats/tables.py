@@ -6,15 +6,13 @@ from pathlib import Path
 from typing import NamedTuple, NoReturn
 
 from metaphorist.errors import InputError
-from metaphorist.formats.columns import column_key, find_column, list_columns
+from metaphorist.formats.columns import find_column, list_columns
 from metaphorist.formats.delimited import Delimited
 from metaphorist.formats.documents import Document, MissingColumnError, Notes, Options
 from metaphorist.formats.opening import DEFAULT_ENCODING, File
 from metaphorist.formats.sandbox import Sandbox
 from metaphorist.formats.sheets import Sheet, read_sheets
 from metaphorist.formats.signatures import binary_format
-
-__all__ = ["Row", "Table", "column_key", "find_column", "list_columns"]
 
 EXCEL_CELL_CHARACTERS = 32_767
 

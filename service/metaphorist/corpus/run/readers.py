@@ -10,11 +10,8 @@ from metaphorist.errors import InputError
 from metaphorist.formats.conllu import Block
 from metaphorist.formats.documents import Document, Options
 from metaphorist.formats.opening import DEFAULT_ENCODING, File
-from metaphorist.formats.records import as_text
 from metaphorist.text.segmenter import from_tokens
 from metaphorist.tokens import Sentence
-
-__all__ = ["Reader", "as_text"]
 
 _NOT_A_LINE_BREAK = re.compile("[^\n\r]")
 
