@@ -54,10 +54,12 @@ def test_an_unescaped_note_is_not_taken_for_a_set_of_letters(detect, write, caps
     assert rb"\[Applause\]" in capsysbinary.readouterr().err
 
 
-def test_line_per_sentence(detect, write):
-    (document,) = detect(
-        write("a.txt", "hope died\nprices soared"), "--line-per-sentence"
-    ).documents
+@pytest.mark.parametrize(
+    ("name", "start"), [("a.txt", ""), ("a.md", ""), ("a.srt", "0:1 --> 0:2\n")]
+)
+def test_line_per_sentence(detect, write, name, start):
+    path = write(name, f"{start}hope died\nprices soared")
+    (document,) = detect(path, "--line-per-sentence").documents
     assert len(document["sentences"]) == 2
 
 

@@ -57,6 +57,15 @@ def test_a_transcript_gives_a_document_per_turn(read, turn):
     assert turns(read("a.txt", content, speakers=True)) == TURNS
 
 
+def test_titles_and_a_courts_initials_are_labels(read):
+    assert turns(read("a.txt", "Dr. Marsh: Why?\nMr van Dyke: So.", speakers=True)) == [
+        ("Dr. Marsh", "Why?"),
+        ("Mr van Dyke", "So."),
+    ]
+    court = read("a.txt", "Q. Why?\nA. So.\n" * 2, speakers=True)
+    assert turns(court) == [("Q", "Why?"), ("A", "So.")] * 2
+
+
 def test_a_colon_in_prose_or_in_a_heading_starts_no_turn(read):
     content = (
         "Date: 3 May\n\nINT: Why?\nP01: [00:03:12] Well.\nThe point is: I sank\n"

@@ -74,6 +74,11 @@ def test_empty_lines_between_rows_with_numbers_are_passed_over(write):
     assert cells(path) == [["Go.", "1990"], ["So.", "1991"]]
 
 
+def test_a_tab_export_without_a_text_column_is_not_taken_for_prose(read):
+    with pytest.raises(InputError, match="--text-column: id, body"):
+        read("a.txt", "id\tbody\r\n1\tGo.\r\n")
+
+
 def test_unnamed_and_repeated_columns_keep_their_values(write):
     (row,) = Table.open(write("t.csv", ",text,n,n,\n0,Go,1,2,\n"), column="text").rows()
     assert row.cells == {"column 1": "0", "text": "Go", "n": "1", "n 4": "2"}

@@ -113,6 +113,7 @@ def _open_corpus(arguments: argparse.Namespace, search: Search, store: Path) -> 
         id_column=arguments.id_column,
         sheet=arguments.sheet,
         speakers=arguments.speakers,
+        line_per_sentence=arguments.line_per_sentence,
         encoding=arguments.encoding,
         exclude=tuple(arguments.exclude or ()),
     )

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 _MAX_MESSAGES = 20
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Document:
     """Offsets point into `text`.
 
@@ -30,13 +30,17 @@ class Document:
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
-    """Without `text_column` and `id_column`, the columns named text and id are taken."""
+    """Without `text_column` and `id_column`, the columns named text and id are taken.
+
+    With `line_per_sentence`, Markdown and subtitles keep the line breaks that mean nothing there.
+    """
 
     format: str | None = None
     text_column: str | None = None
     id_column: str | None = None
     sheet: str | None = None
     speakers: bool = False
+    line_per_sentence: bool = False
     part_tokens: int | None = None
 
     def choose_columns(self, columns: list[str], subject: str) -> tuple[str, str | None]:

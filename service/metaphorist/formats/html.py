@@ -7,7 +7,7 @@ from dataclasses import replace
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from metaphorist.formats.archives import damaged
-from metaphorist.formats.documents import Notes
+from metaphorist.formats.documents import Notes, Options
 from metaphorist.formats.opening import File
 from metaphorist.formats.paragraphs import Paragraphs
 
@@ -36,17 +36,17 @@ _CONTENT = "main, article, [role=main]"
 _NOTES = ".footnotes, .footnote, [role=doc-endnotes], [role=doc-footnote]"
 
 
-def read(file: File, notes: Notes) -> str:
+def read(file: File, options: Options, notes: Notes) -> str:
     return page_text(file.read_text())
 
 
-def read_archived(file: File, notes: Notes) -> str:
+def read_archived(file: File, options: Options, notes: Notes) -> str:
     """A page that a browser has saved as a single file."""
     message = email.message_from_bytes(file.read_bytes())
     for part in message.walk():
         content = part.get_payload(decode=True) if part.get_content_type() == "text/html" else None
         if isinstance(content, bytes):
-            return read(replace(file, content=content), notes)
+            return read(replace(file, content=content), options, notes)
     raise damaged()
 
 

@@ -12,7 +12,7 @@ def read_plain(file: File, options: Options, notes: Notes) -> Iterator[Document]
     yield Document(file.name, {}, file.read_text())
 
 
-def read(file: File, notes: Notes) -> str:
+def read(file: File, options: Options, notes: Notes) -> str:
     return file.read_text()
 
 

@@ -99,10 +99,8 @@ def read_documents(file: File, options: Options, notes: Notes) -> Iterator[Docum
     chosen = choose_format(file, options)
     module, function = chosen.reader.split(".")
     reader = getattr(import_module(f"{__package__}.{module}"), function)
-    if chosen.is_prose:
-        documents = prose.divide(reader(file, notes), file.name, options, notes)
-    else:
-        documents = reader(file, options, notes)
+    content = reader(file, options, notes)
+    documents = prose.divide(content, file.name, options, notes) if chosen.is_prose else content
     is_empty = True
     for document in documents:
         is_empty = False
@@ -133,6 +131,8 @@ def _text_format(file: File, options: Options) -> str:
     if nexis.is_export(file.head_text):
         return "nexis"
     if signatures.has_header(file.head_text, options.text_column or "text"):
+        return "table"
+    if signatures.is_tabbed(file.head_text) and not options.speakers:
         return "table"
     if known in _BINARY:
         raise InputError(

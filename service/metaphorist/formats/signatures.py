@@ -33,6 +33,7 @@ _MARKUP = {
     "subtitles": re.compile(r"WEBVTT\b|(?:\d+\s*[\r\n]\s*)?\d+:\d\d:\d\d[,.]\d+ *--> *\d+:\d\d"),
 }
 _OTHER_MARKUP = re.compile(r"%!PS|\[Script Info\]|(?:%[^\n]*+\s*+)*+\\documentclass\b")
+_COLUMN_NAME = re.compile(r"[^\W\d][\w -]{0,30}")
 _ROOT = re.compile(r"<([A-Za-z][\w:.-]*)(?:\s[^<>]*)?>\s*<")
 _JSON = re.compile(r'(?:\[\s*)?\{\s*"(?:[^"\\\n]|\\.)*"\s*:')
 
@@ -107,6 +108,16 @@ def has_header(head: str, column: str) -> bool:
             if len(cells) > 1 and key in map(column_key, cells) and not is_prose:
                 return True
     return False
+
+
+def is_tabbed(head: str) -> bool:
+    """Whether it is a table of short names above rows of as many cells, as Excel's export is."""
+    names, *rows = [line.split("\t") for line in head.splitlines()[:6] if line.strip()] or [[]]
+    return (
+        (len(names) > 2 or (len(names) == 2 and column_key(names[0]) == "id"))
+        and all(_COLUMN_NAME.fullmatch(name) for name in names)
+        and {len(row) for row in rows} == {len(names)}
+    )
 
 
 def _first_line(head: str) -> str:

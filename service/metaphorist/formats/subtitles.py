@@ -32,6 +32,7 @@ def read(file: File, options: Options, notes: Notes) -> Iterator[Document]:
         raise InputError("It has no subtitles' times, such as 00:00:01,000 --> 00:00:03,500.")
     lines = list(_lines(cues))
     labels = find_labels([text for _, _, text in lines], needs_colon=True)
+    gap = "\n" if options.line_per_sentence else " "
     turns: list[tuple[dict[str, str], list[str]]] = []
     for number, (pause_s, voice, text) in enumerate(lines):
         label = labels.get(number)
@@ -42,7 +43,7 @@ def read(file: File, options: Options, notes: Notes) -> Iterator[Document]:
         if not turns or (voice and voice != turns[-1][0]["speaker"]):
             turns.append(({"speaker": voice}, []))
         is_new = dash or (pause_s > _PAUSE_S and text[:1].isupper()) or pause_s > 5 * _PAUSE_S
-        turns[-1][1].extend(("\n\n" if is_new else " ", text))
+        turns[-1][1].extend(("\n\n" if is_new else gap, text))
     spoken = [(columns, "".join(pieces).strip()) for columns, pieces in turns]
     if options.speakers and any(columns["speaker"] for columns, _ in spoken):
         yield from turn_documents(spoken, file.name)

@@ -87,15 +87,19 @@ class Table:
         width, header = len(self.columns), self._source.header.cells
         unnamed = [n for n, cell in zip(self.columns, header, strict=True) if not cell.strip()]
         for line, cells in self._source.records(skip):
-            if not "".join(cells).strip() or (width > 1 and cells == header):
+            if not any(map(str.strip, cells)) or (width > 1 and cells == header):
                 continue
-            if len(cells) < self._required_cells or "".join(cells[width:]).strip():
+            if len(cells) != width and (
+                len(cells) < self._required_cells or "".join(cells[width:]).strip()
+            ):
                 skip(
                     f"The header has {width} cells, and the row on line {line} has {len(cells)}. "
                     "Put quotes around a cell that holds a separator or a line break."
                 )
                 continue
-            row = dict(zip(self.columns, cells + [""] * (width - len(cells)), strict=False))
+            if len(cells) < width:
+                cells = cells + [""] * (width - len(cells))
+            row = dict(zip(self.columns, cells, strict=False))
             for name in unnamed:
                 if not row[name].strip():
                     del row[name]

@@ -19,7 +19,7 @@ _STYLES = (
     # As Otter and Teams write it, above the words.
     re.compile(rf"(?P<before>)(?P<name>{_NAME})[ \t]+(?P<after>{_TIME})\s*$"),
     # In a column of their own, or as a court's Q. and A.
-    re.compile(rf"{_START}(?P<name>{_NAME}(?=\t|\s*$)|[QA](?=\. ))\.?(?P<after>)\s*"),
+    re.compile(rf"{_START}(?P<name>[QA](?=\. )|{_NAME}(?=\t|\s*$))\.?(?P<after>)\s*"),
 )
 _STAMP = re.compile(rf"[ \t]?(?:[\[(#]({_CLOCK})[\])#]|^({_CLOCK})(?=\s*$))", re.MULTILINE)
 _PARTICLES = {"de", "van", "von", "der", "of", "the", "al", "bin", "da", "di", "la", "and"}

@@ -26,6 +26,7 @@ class Reader:
     exclude: tuple[re.Pattern[str], ...] = ()
     sheet: str | None = None
     speakers: bool = False
+    line_per_sentence: bool = False
 
     def file(self, source: Source) -> File:
         return File(source.path, source.name, encoding=self.encoding)
@@ -37,6 +38,7 @@ class Reader:
             id_column=self.id_column,
             sheet=self.sheet,
             speakers=self.speakers,
+            line_per_sentence=self.line_per_sentence,
             part_tokens=PASSAGE_TOKENS,
         )
 
