@@ -311,7 +311,9 @@ paths:
 
             - `unsupported_format`: The file is of a kind that holds no text, or that is not read.
 
-            - `unreadable_file`: The file is damaged, or has no text that can be read.
+            - `unreadable_file`: The file is damaged, or is not what its suffix says.
+
+            - `no_text_layer`: The PDF is only an image, such as a scan.
 
             - `locked_file`: The file needs a password.
 
@@ -553,7 +555,9 @@ paths:
 
             - `unsupported_format`: The file is of a kind that holds no text, or that is not read.
 
-            - `unreadable_file`: The file is damaged, or has no text that can be read.
+            - `unreadable_file`: The file is damaged, or is not what its suffix says.
+
+            - `no_text_layer`: The PDF is only an image, such as a scan.
 
             - `locked_file`: The file needs a password.
 

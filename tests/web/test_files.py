@@ -2,13 +2,18 @@
 
 import gzip
 import json
+import re
 import signal
+import subprocess
+from pathlib import Path
 
 import httpx
 import psutil
 import pytest
 
 from benchmarks.service import Service, encode_request
+from metaphorist import formats
+from metaphorist.web.refusals import FILE_CODES
 
 TEXT = "🙂 He absorbed the costs.\r\n\r\nCafé prices soared.\r\n"
 TABLE = "id;Body;year\r\na;He absorbed the costs.;1990\r\nb;;1991\r\nc;Café prices soared.;1992\r\n"
@@ -56,6 +61,19 @@ def test_a_file_is_the_body_or_the_one_file_of_a_form(client, encoding):
         client.post("/extract", files={"anything": ("Rede ü.txt", content)}),
     ]
     assert [reply.json() for reply in replies] == [expected] * 3
+
+
+@pytest.mark.parametrize("suffix", ["docx", "odt", "rtf", "html"])
+def test_a_document_is_known_by_its_content(client, program, suffix):
+    command = [program("pandoc"), "--standalone", "--to", suffix, "--output", "-"]
+    saved = subprocess.run(command, input="Café prices *soared*.".encode(), capture_output=True)
+    [document] = client.post("/detect/file", content=saved.stdout).json()["documents"]
+    assert (document["text"], document["n_words"]) == ("Café prices soared.", 3)
+
+
+def test_every_code_of_the_readers_is_in_the_spec():
+    sources = "".join(path.read_text("utf-8") for path in Path(formats.__path__[0]).glob("*.py"))
+    assert set(re.findall(r'code="(\w+)"', sources)) == set(FILE_CODES)
 
 
 def test_a_table_offers_its_columns_and_then_gives_a_document_per_row(client):

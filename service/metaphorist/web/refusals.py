@@ -14,7 +14,8 @@ CLIENT_LEFT = 499  # never sent: it marks such requests in logs and metrics
 
 FILE_CODES = {
     "unsupported_format": "The file is of a kind that holds no text, or that is not read.",
-    "unreadable_file": "The file is damaged, or has no text that can be read.",
+    "unreadable_file": "The file is damaged, or is not what its suffix says.",
+    "no_text_layer": "The PDF is only an image, such as a scan.",
     "locked_file": "The file needs a password.",
     "missing_column": "The table has no such column. `choices` has those that it has.",
     "document_too_large": "The file's text, or the memory to read it, is over the limit.",

@@ -21,7 +21,7 @@ from metaphorist.web.uploads.reading import Extracted, ExtractedDocument, Extrac
 from metaphorist.web.workers.job import Extras
 
 # The readers' messages name the command's flags, which are parameters here.
-_FLAG = re.compile(rf"--({'|'.join(FileOptions.model_fields).replace('_', '-')})\b")
+_FLAG = re.compile(rf"--(?:input-)?({'|'.join(FileOptions.model_fields).replace('_', '-')})\b")
 _BINARY = {"type": "string", "format": "binary"}
 _FORM = {"type": "object", "required": ["file"], "properties": {"file": _BINARY}}
 
