@@ -61,6 +61,12 @@ def test_a_sentence_goes_on_past_notes_page_numbers_and_headers(paragraphs):
     assert paragraphs("a.pdf", pdf(first, page(12, *column(RIGHT)))) == [WHOLE, "A note."]
 
 
+def test_a_single_pages_header_is_told_from_its_title_by_the_footer(paragraphs):
+    page = line("Hope dies", y=800) + "".join(column(LEFT + RIGHT, y=760))
+    assert paragraphs("a.pdf", pdf(page)) == ["Hope dies", WHOLE]
+    assert paragraphs("a.pdf", pdf(page + line("Our winter issue", y=40))) == [WHOLE]
+
+
 def test_a_scan_is_refused_and_a_scanned_page_is_reported(read):
     with pytest.raises(InputError, match="no text layer"):
         read("a.pdf", pdf(IMAGE))

@@ -21,7 +21,8 @@ _UNSEEN = (
     "button, select, textarea, dialog, del, rt, rp, pre > code, [hidden], "
     "[aria-hidden=true]:not(:has(p)), "  # a dialogue box hides the whole page so
     "[role=doc-noteref], [role=doc-backlink], .footnote-ref, .footnote-back, .sdfootnoteanc, "
-    ".sdfootnotesym, sup.reference, .mw-editsection, .sr-only, .visually-hidden"
+    ".sdfootnotesym, sup.reference, .mw-editsection, .sr-only, .visually-hidden, "
+    "div[title=header], div[title=footer]"  # as LibreOffice saves a page's
 )
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 _NOTE_MARK = re.compile(r"\W*\d{0,3}\W*")

@@ -12,6 +12,7 @@ from metaphorist.text.hyphens import rejoin
 
 _BULLET = re.compile("[•◦▪■●○‣⁃\ue000-\uf8ff] ?")
 _NUMBERED = re.compile(r"(?:\d{1,3}|[a-z])[.)](?: |$)|[-–] ")
+_LIST_NUMBER = re.compile(r"\d{1,2}[.)] (?=\S)")
 _FINISHED = re.compile(r"[.!?…][\"'’”)\]]*$")
 _BROKEN = re.compile(r"\b(\w++)[-‐]\n(?=(\w+))")
 _SPELLING = re.compile(r"\w+(?:-\w+)?")
@@ -163,7 +164,7 @@ def _paragraphs(columns: Iterable[list[Line]], size: float, leading: float) -> l
                 paragraph.pieces += (joint, line.text)
                 paragraph.last, paragraph.room = line, right - line.right
             else:
-                bullet = _BULLET.match(line.text)
+                bullet = _BULLET.match(line.text) or _LIST_NUMBER.match(line.text)
                 text = line.text[bullet.end() :] if bullet else line.text
                 paragraph = _Paragraph([text], line, right - line.right, right - left)
                 paragraphs.append(paragraph)

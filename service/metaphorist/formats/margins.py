@@ -61,8 +61,21 @@ def without_margins(pages: list[Page], *, size: float, leading: float) -> list[l
             and 2 * recurring_at[_height(line)] >= at_height[_height(line)]
         )
     }
+    if len(pages) == 1:
+        dropped |= {(pages[0].number, line) for line in _lone_margins(pages[0], size, leading)}
     kept = [[line for line in page.lines if (page.number, line) not in dropped] for page in pages]
     return kept if any(kept) else [page.lines for page in pages]
+
+
+def _lone_margins(page: Page, size: float, leading: float) -> list[Line]:
+    """Nothing recurs on a single page. A footer stands far off, and a header comes with one."""
+    edges = [
+        line
+        for line in _outer_lines(page, 2 * leading)
+        if line.size < 1.05 * size and _edge_share(page, line) < 0.07
+    ]
+    footers = set(edges) & set(_outer_lines(page, 3 * leading))
+    return edges if any(line.y < (page.top + page.bottom) / 2 for line in footers) else []
 
 
 def _outer_lines(page: Page, gap: float) -> Iterator[Line]:
