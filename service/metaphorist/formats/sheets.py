@@ -14,12 +14,13 @@ from metaphorist.formats.opening import File
 
 @dataclass(frozen=True)
 class Sheet:
-    """`rows` are those that hold something, by number."""
+    """`rows` are those below the header, by number, and `top` the rest."""
 
     name: str
     is_hidden: bool
     header: Header
     rows: list[tuple[int, list[str]]]
+    top: list[tuple[int, list[str]]]
 
     unit = "row"
 
@@ -54,8 +55,8 @@ def read_sheets(file: File, column: str | None) -> list[Sheet]:
                 if start - top >= below and 0 <= place - left < len(header.cells):
                     _fill_down(rows[start - top : end - top + 1], place - left, header, column)
             is_hidden = about.visible != calamine.SheetVisibleEnum.Visible
-            numbered = list(enumerate(rows[below:], start=top + below + 1))
-            sheets.append(Sheet(about.name, is_hidden, header, numbered))
+            numbered = list(enumerate(rows, start=top + 1))
+            sheets.append(Sheet(about.name, is_hidden, header, numbered[below:], numbered[:below]))
     except calamine.PasswordError as error:
         raise locked() from error
     except calamine.CalamineError as error:

@@ -11,9 +11,9 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from metaphorist.detector import Detector
 from metaphorist.errors import InputError
+from metaphorist.labels.reading import read_own_labels
 from metaphorist.runtime.manifest import Manifest, file_checksum
 from metaphorist_training.datasets.examples import Example
-from metaphorist_training.datasets.own_labels import read_own_labels
 from metaphorist_training.evaluation.calibration import f1_at
 from metaphorist_training.loop import Schedule
 from metaphorist_training.mrbert import recipe as mrbert
@@ -90,7 +90,7 @@ def export(recipe: Recipe, *, data: Path, run: Path, output: Path) -> None:
 
 def _split(recipe: Recipe) -> tuple[list[Example], list[Example]]:
     """Sentences to learn from, and whole documents to hold out; both have both kinds of label."""
-    examples = read_own_labels(recipe.labels)
+    examples = [Example(*sentence) for sentence in read_own_labels(recipe.labels)]
     by_document = len({example.document for example in examples}) >= _MIN_DOCUMENTS
     groups = defaultdict(list)
     for number, example in enumerate(examples):

@@ -11,9 +11,9 @@ from typing import Any
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from metaphorist.errors import InputError
+from metaphorist.labels.names import check_spellings, is_label, parse_label
+from metaphorist.labels.sentences import LabelledSentence
 from metaphorist.text.segmenter import segment
-from metaphorist_training.datasets.examples import Example
-from metaphorist_training.datasets.label_names import is_label, parse_label
 
 _DOCUMENT_KEYS = ("document", "document_id", "doc_id")
 
@@ -56,9 +56,10 @@ class _Task:
     name: str
     fields: dict[str, str]
     annotations: list[list[_Span]]
+    is_ground_truth: bool = False
 
 
-def read_export(content: str) -> Iterator[Example]:
+def read_export(content: str) -> Iterator[LabelledSentence]:
     tasks = [task for task in _read_tasks(content) if task.annotations]
     spans = [span for task in tasks for annotation in task.annotations for span in annotation]
     if not spans:
@@ -72,21 +73,24 @@ def read_export(content: str) -> Iterator[Example]:
     by_text: dict[str, list[_Task]] = {}
     for task in tasks:
         by_text.setdefault(task.fields.get(field, ""), []).append(task)
+    document_field = _find_document_field(tasks, field)
     for text, same in by_text.items():
         sentences = list(segment(text))
         starts = [start for sentence in sentences for start in sentence.starts]
         ends = [end for sentence in sentences for end in sentence.ends]
         votes = [
             _label_tokens(annotation, starts, ends, meanings, unmarked)
-            for task in same
+            for task in [task for task in same if task.is_ground_truth] or same
             for annotation in task.annotations
         ]
         labels = (_majority(token_votes) for token_votes in zip(*votes, strict=True))
         first = same[0]
-        document = next(filter(None, map(first.fields.get, _DOCUMENT_KEYS)), first.name)
+        document = first.fields.get(document_field) or first.name
         for number, sentence in enumerate(sentences, start=1):
             own = [next(labels) for _ in sentence.tokens]
-            yield Example(sentence.tokens, own, document, f"{first.name}, sentence {number}")
+            yield LabelledSentence(
+                sentence.tokens, own, document, f"{first.name}, sentence {number}"
+            )
 
 
 def _read_tasks(content: str) -> Iterator[_Task]:
@@ -113,7 +117,8 @@ def _full_task(name: str, item: dict[str, Any]) -> _Task:
         [_Span.model_validate(r.value) for r in annotation.result if r.type == "labels"]
         for annotation in [a for a in submitted if a.ground_truth] or submitted
     ]
-    return _Task(name, dict(_strings(task.data)), annotations)
+    is_ground_truth = any(annotation.ground_truth for annotation in submitted)
+    return _Task(name, dict(_strings(task.data)), annotations, is_ground_truth)
 
 
 def _short_task(name: str, item: dict[str, Any]) -> _Task:
@@ -155,7 +160,24 @@ def _find_text_field(tasks: list[_Task]) -> str:
     return "text" if "text" in fields else fields[0]
 
 
+def _find_document_field(tasks: list[_Task], text_field: str) -> str:
+    """Empty if there is none. Several must group the tasks alike."""
+    groupings = {}
+    for field in _DOCUMENT_KEYS:
+        names = [task.fields.get(field) for task in tasks]
+        if field != text_field and any(names):
+            numbers = {name: number for number, name in enumerate(names)}
+            groupings[field] = tuple(numbers[name] for name in names)
+    if len(set(groupings.values())) > 1:
+        raise InputError(
+            f"The fields {' and '.join(groupings)} could each name the document, and they group "
+            "the tasks differently. Rename all but one."
+        )
+    return next(iter(groupings), "")
+
+
 def _interpret(counts: Counter[str]) -> dict[str, float | None]:
+    check_spellings(counts)
     meanings = {name: parse_label(name, "A span") for name in counts if is_label(name)}
     others = [name for name in counts if name not in meanings]
     if 1 not in meanings.values() and others:
@@ -175,14 +197,20 @@ def _label_tokens(
     meanings: dict[str, float | None],
     unmarked: float | None,
 ) -> list[float | None]:
-    """A span labels each token that it touches. Where spans overlap, a metaphor wins."""
+    """A span labels each token that it touches. Where spans overlap, a metaphor wins.
+
+    One stretch that is marked both ways is undecided, as a tie is.
+    """
     labels = [unmarked] * len(starts)
+    stretches: dict[tuple[int, int], set[float | None]] = {}
+    for span in spans:
+        stretches.setdefault((span.start, span.end), set()).update(map(meanings.get, span.labels))
     for label in (None, 0.0, 1.0):
         edges = [0] * (len(starts) + 1)
-        for span in spans:
-            if span.start < span.end and label in (meanings[name] for name in span.labels):
-                edges[bisect_right(ends, span.start)] += 1
-                edges[bisect_left(starts, span.end)] -= 1
+        for (start, end), given in stretches.items():
+            if start < end and label in ({None} if {0, 1} <= given else given):
+                edges[bisect_right(ends, start)] += 1
+                edges[bisect_left(starts, end)] -= 1
         depths = accumulate(edges)
         labels = [label if depth else old for old, depth in zip(labels, depths, strict=False)]
     return labels

@@ -1,3 +1,5 @@
+import csv
+import io
 import json
 import subprocess
 import sys
@@ -9,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from metaphorist.errors import InputError
-from metaphorist_training.datasets.own_labels import read_own_labels
+from metaphorist.labels.reading import read_own_labels
 
 ROWS = [
     ("He", "0"),
@@ -130,6 +132,96 @@ def test_output_of_detect_reads_back(read, detector, tmp_path, output_format):
     assert examples[0].document == examples[1].document != examples[2].document
 
 
+@pytest.fixture(scope="module")
+def our_rows(tmp_path_factory):
+    """The token CSV of posts that carry columns named like ours. Only "cat" is a metaphor."""
+    posts = tmp_path_factory.mktemp("posts") / "posts.csv"
+    posts.write_text("id,text,label,word\n7,A cat sat.,0,x\n8,Dogs ran. A cat.,1,y\n")
+    command = [sys.executable, "-m", "metaphorist", "detect", "--format", "csv", posts]
+    printed = subprocess.run([*command, "--model", "bilstm-crf"], capture_output=True, check=True)
+    rows = list(csv.DictReader(printed.stdout.decode().splitlines()))
+    return [row | {"metaphor": row["text"] == "cat"} for row in rows]
+
+
+def as_csv(rows):
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list(rows[0]))
+    writer.writeheader()
+    writer.writerows(rows)
+    return text.getvalue()
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda rows: rows,
+        lambda rows: sorted(rows, key=lambda row: row["text"]),
+        lambda rows: [dict(reversed(row.items())) for row in rows],
+        lambda rows: [row | {"id": "same"} for row in rows],
+    ],
+    ids=["as written", "sorted", "columns moved", "one id twice"],
+)
+def test_in_our_token_csv_the_label_is_metaphor_and_not_a_carried_column(read, our_rows, change):
+    found = shown(read(as_csv(change(our_rows))))
+    assert sorted(found) == ["A/0 cat/1 ./0", "A/0 cat/1 sat/0 ./0", "Dogs/0 ran/0 ./0"]
+
+
+def test_a_column_of_labels_added_to_our_token_csv_is_not_passed_over(read, our_rows):
+    rows = [row | {"gold": 1 if row["text"] == "ran" else ""} for row in our_rows]
+    with pytest.raises(InputError, match="columns metaphor and gold"):
+        read(as_csv(rows))
+
+
+def test_sorted_rows_that_cannot_be_put_back_are_refused(read, our_rows):
+    rows = sorted((row | {"id": "same"} for row in our_rows), key=lambda row: row["text"])
+    with pytest.raises(InputError, match="sorted"):
+        read(as_csv(rows))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "word,tag,label\nHe,PRON,0\nfell,VERB,1",
+        "text,token,label\nHe fell,He,0\nHe fell,fell,1",
+        "token,word,gold,label\n1,He,0,no\n2,fell,1,yes",
+        "He\tnot a metaphor\nfell\tmetaphor",
+    ],
+)
+def test_columns_that_hold_something_else_or_the_same_are_no_rivals(read, content):
+    assert shown(read(content)) == ["He/0 fell/1"]
+
+
+@pytest.mark.parametrize("separator", "\t,;")
+@pytest.mark.parametrize("pattern", ["{1}{0}{2}", "7{0}{1}{0}{2}"])
+def test_a_quoted_token_may_hold_a_line_break(read, separator, pattern):
+    rows = [("It", 0), ('"col-\nlapsed"', 1), ("then", 0)]
+    content = "\n".join(pattern.format(separator, *row) for row in rows)
+    assert shown(read(content)) == ["It/0 col-\nlapsed/1 then/0"]
+
+
+def test_a_token_that_begins_with_a_bare_quotation_mark_takes_in_no_other(read):
+    assert shown(read('"Tis\nfell\t1\n"\t0')) == ['"Tis/_ fell/1 "/0']
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
+def test_encodings_need_no_option(tmp_path, encoding):
+    (tmp_path / "labels.tsv").write_text(TABS, encoding)
+    assert shown(read_own_labels(tmp_path / "labels.tsv")) == EXPECTED
+
+
+@pytest.mark.parametrize("suffix", ["xlsx", "xls", "ods"])
+def test_workbooks_read_as_text_does(suffix):
+    """Saved by LibreOffice: a sheet of notes, then labels with no header and the first missing."""
+    found = read_own_labels(Path(__file__).with_name(f"labels.{suffix}"))
+    assert shown(found) == ["In/_ 1990/0 cafés/0 boomed/1", "It/0 fell/1"]
+    assert found[0].document == "speech"
+
+
+def test_two_sheets_of_labels_are_both_named():
+    with pytest.raises(InputError, match="Several sheets have labels: First, Second"):
+        read_own_labels(Path(__file__).with_name("two-sheets.xlsx"))
+
+
 def test_conllu_word_without_the_key_is_unlabelled(read):
     rows = [("1-2", "It's", "_"), (1, "It", "Metaphor=No"), (2, "'s", "MetaphorProbability=0.9")]
     rows.append((3, "alive", "SpaceAfter=No|metaphor=yes"))
@@ -161,6 +253,16 @@ def test_majority_decides_unless_there_is_a_ground_truth(read):
     first, second = annotation((0, 1, "Metaphor")), annotation((2, 3, "Metaphor"))
     assert shown(read([task("a b", first, first, second)])) == ["a/1 b/0"]
     assert shown(read([task("a b", first, first, second | {"ground_truth": True})])) == ["a/0 b/1"]
+
+
+def test_a_ground_truth_decides_for_every_task_with_its_text(read):
+    first, truth = annotation((0, 1, "Metaphor")), annotation((2, 3, "Metaphor"), ground_truth=True)
+    assert shown(read([task("a b", first, first), task("a b", truth)])) == ["a/0 b/1"]
+
+
+def test_a_word_marked_both_ways_is_unlabelled(read):
+    spans = [(0, 1, "Metaphor"), (0, 1, "Literal"), (2, 3, "Metaphor"), (4, 5, "Not metaphor")]
+    assert shown(read([task("a b c", annotation(*spans))])) == ["a/_ b/1 c/0"]
 
 
 def test_other_labels_stay_unlabelled_with_a_warning(read, caplog):
@@ -202,6 +304,19 @@ def test_tasks_are_grouped_by_their_document_and_pooled_by_their_text(read):
         ("a\t0\nb\t0.7", "Line 2 has the label '0.7'"),
         ("a\t_\nb\t1", "No token is labelled as literal"),
         ("a\t0", "No token is labelled as a metaphor"),
+        ("word,label,metaphor\na,0,1\nb,1,0", "columns label and metaphor could each hold"),
+        ("word,label,gold\na,0,\nb,1,", "columns label and gold"),
+        ("word,label,gold\na,0,0\nb,1,1\nc,metafor,1", "columns label and gold"),
+        ("token,word,label\na,A,0\nb,B,1", "columns token and word could each hold the tokens"),
+        ("a 0 1\nb 1 0", "Columns 2 and 3 could each hold the labels"),
+        ("d1 a 0\nd1 b 1\nd1 c 0\nd1 e 0", "Columns 1 and 2 could each hold the tokens"),
+        ("a 0\nb met\nc metaphor", "met may mean metonymy"),
+        ("a O\nb B\nc I\nd L", "l may mean the last word"),
+        ("1\ta" + "\t_" * 7 + "\tMetaphor=No|Metaphor=Yes", "two Metaphor keys on word 1"),
+        (
+            [task(text, annotation((0, 1, "Metaphor")), document=1, doc_id=text) for text in "ab"],
+            "fields document and doc_id",
+        ),
         ("a 1\nNew York 0", "Line 1 has 2 columns, and line 2 has 3"),
         ("token,label\na,1\n,,0", "Line 3 has no token"),
         ('a,1\n",0\nb,0', "Line 2 has a quotation mark"),
@@ -223,8 +338,8 @@ def test_unreadable_file_is_named(tmp_path):
     path = tmp_path / "labels.tsv"
     with pytest.raises(InputError, match=r"labels\.tsv: No such file"):
         read_own_labels(path)
-    path.write_text(TABS, "utf-16")
-    with pytest.raises(InputError, match="not UTF-8"):
+    path.write_bytes(b"%PDF-1.7\n")
+    with pytest.raises(InputError, match="not a file of labels"):
         read_own_labels(path)
 
 

@@ -1,0 +1,1 @@
+"""A user's own labels, for `evaluate --labels` and for fine-tuning."""
