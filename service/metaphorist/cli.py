@@ -16,6 +16,10 @@ from metaphorist.errors import MetaphoristError, SetupError
 _COMMANDS = {
     "serve": ("metaphorist.web.command", "Start the HTTP service."),
     "detect": ("metaphorist.corpus.command", "Find metaphors in files, folders or standard input."),
+    "sample": (
+        "metaphorist.corpus.study.validation.sample_command",
+        "Draw words from an output folder, to label blind in a spreadsheet.",
+    ),
     "data": (
         "metaphorist_training.datasets.command",
         "Download and verify the labelled data sets.",
@@ -29,7 +33,10 @@ _COMMANDS = {
         "metaphorist_training.recipes.export_command",
         "Write a model folder from a finished training run.",
     ),
-    "evaluate": ("metaphorist_training.evaluation.command", "Score a model on a labelled set."),
+    "evaluate": (
+        "metaphorist_training.evaluation.command",
+        "Score a model on a labelled sample, your own labels or a public set.",
+    ),
 }
 
 
