@@ -5,7 +5,10 @@ from contextlib import closing
 import pytest
 
 from metaphorist.corpus.run.folder import OutputFolder
+from metaphorist.corpus.run.passages import Passage
+from metaphorist.corpus.study.digest import digest
 from metaphorist.corpus.study.sheets import Sheet
+from metaphorist.tally import Tally
 
 
 def test_the_tables_agree_with_the_results(detect, write, table, contents, sentences):
@@ -106,3 +109,12 @@ def test_contexts_end_at_whole_words(study, table):
         assert before[len(before) - len(left) :] == left
         assert after[: len(right)] == right
         assert len(left) + len(right) < len(words)
+
+
+def test_a_long_documents_passages_do_not_each_store_its_long_cells():
+    columns = {"raw": "word " * 10_000, "who": "Bob"}
+    first, last = (
+        digest(Passage("a", columns, "", is_last=is_last), [], Tally()) for is_last in (False, True)
+    )
+    assert len(first) < 200 < len(columns["raw"]) < len(last)
+    assert b"Bob" in first

@@ -121,16 +121,17 @@ def _domains(study: Study, topic: str) -> Iterator[Figure]:
         values, table = comparisons.plan.values[column], comparisons.tables[column + 1].marked
         if len(values) < 2:
             continue
-        drawing, left_out = Drawing(f"{title} by {name}", unit), ""
+        drawing, remark = Drawing(f"{title} by {name}", unit), note(shown)
         grid = [[point(at, table[n], (column, v)) for at in shown] for n, v in enumerate(values)]
         domains = [measures[at].item for at in shown]
         if len(values) <= len(COLOURS):
             drawing.rows(list(zip(domains, zip(*grid, strict=True), strict=True)), values)
         else:
             drawing.grid(domains, list(zip(values, grid, strict=True)))
+            remark += " It shows no intervals, and the cells of small groups are unsure."
         if len(values) < (named := sum(map(bool, study.census.groups.values[column]))):
-            left_out = f" The largest {len(values)} of {named:,} values."
-        yield Figure(f"{file} by {name}", drawing, note(shown) + left_out)
+            remark += f" The largest {len(values)} of {named:,} values."
+        yield Figure(f"{file} by {name}", drawing, remark)
 
 
 def _file_name(name: str, taken: set[str]) -> str:

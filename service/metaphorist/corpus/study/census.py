@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
+from itertools import compress, starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -100,8 +101,10 @@ def take_census(
                 tokens.add(own, span)
                 uses.add(metaphors, span)
                 listings.add(chunk, counts[:, :TALLY_WIDTH], metaphors.about)
-                numbers = map(grouper.number, chunk.files, chunk.ids, chunk.columns)
-                group_of.append(np.fromiter(numbers, np.int64)[chunk.is_last])
+                ended = compress(
+                    zip(chunk.files, chunk.ids, chunk.columns, strict=True), chunk.is_last
+                )
+                group_of.append(np.fromiter(starmap(grouper.number, ended), np.int64))
         groups, places = grouper.finish()
         is_word, is_content, domain_of = _traits(lemmas, options)
         yield Census(

@@ -15,10 +15,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import orjson
 
+from metaphorist.corpus.run.carried import repeatable
 from metaphorist.corpus.run.passages import Passage
 from metaphorist.corpus.study.cells import common_cell
 from metaphorist.fields import FINDINGS, TokenReply
 from metaphorist.formats.cells import text_cell
+from metaphorist.formats.records import as_text
 from metaphorist.reply import SentenceReply
 from metaphorist.tally import Tally
 
@@ -75,15 +77,22 @@ def digest(passage: Passage, sentences: list[SentenceReply], tally: Tally) -> by
             rows += _rows(passage, number, own, metaphors)
             novelties += [token["novelty"] for token in metaphors]
         tokens += own
-    return orjson.dumps(
-        (
-            *(passage.id, passage.columns, passage.is_last, [*tally], passage.text, passage.offset),
-            [len(sentence["tokens"]) for sentence in sentences],
-            b2a_base64(b"".join(starmap(_PACK, map(_PACKED, tokens))), newline=False).decode(),
-            [f"{token['pos']} {token['lemma']}" for token in tokens],
-            *(arguments, rows, novelties),
-        )
+    packed = b"".join(starmap(_PACK, map(_PACKED, tokens)))
+    fields = Digest(
+        passage.id,
+        _columns(passage),
+        passage.is_last,
+        [*tally],
+        passage.text,
+        passage.offset,
+        [len(sentence["tokens"]) for sentence in sentences],
+        b2a_base64(packed, newline=False).decode(),
+        [f"{token['pos']} {token['lemma']}" for token in tokens],
+        arguments,
+        rows,
+        novelties,
     )
+    return orjson.dumps(tuple(fields))
 
 
 def whole_words(text: str, start: int, end: int, *, within: tuple[int, int]) -> tuple[int, int]:
@@ -95,6 +104,14 @@ def whole_words(text: str, start: int, end: int, *, within: tuple[int, int]) -> 
     if end < last and (rest := _REST_OF_WORD.match(text, end, last)):
         end = rest.end()
     return start, end
+
+
+def _columns(passage: Passage) -> dict[str, Any]:
+    """Only a document's last passage has its long cells."""
+    if passage.is_last:
+        return passage.columns
+    cells = repeatable(list(map(as_text, passage.columns.values())))
+    return dict(zip(passage.columns, cells, strict=True))
 
 
 def _rows(

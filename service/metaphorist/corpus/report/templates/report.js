@@ -17,8 +17,6 @@ const topics = new Map(data.topics.map(({ name, uses }) => [name, new Set(uses)]
 const field = (use, column) => data.uses[use * WIDTH + column];
 const sourceOf = (use) => data.sources[field(use, QUOTATION)];
 const whole = (number) => number.toLocaleString("en");
-const stir = (number) => Math.imul(number ^ (number >>> 15), 0x85ebca6b);
-const shuffled = (use) => stir(stir(use + 1)); // the default, so that the first page is a fair sample
 const ORDERS = new Map([
   ["text", (use) => use],
   ["novel", (use) => -field(use, NOVELTY)],
@@ -26,6 +24,13 @@ const ORDERS = new Map([
   ["unsure", (use) => field(use, PROBABILITY)],
 ]);
 
+const shuffled = []; // the default order, so that a first page is a fair sample
+for (let use = 0, seed = 1; use < count; use++) {
+  seed = (seed * 48271) % 0x7fffffff;
+  const place = seed % (use + 1);
+  shuffled[use] = shuffled[place];
+  shuffled[place] = use;
+}
 let found = [];
 
 function element(tag, properties, ...children) {
@@ -85,14 +90,11 @@ function search(query) {
   const lemmas = data.lemmas.map(lemmaTest(query));
   const documents = data.documents.map(documentTest(query));
   const about = query.get("topic") ? (topics.get(query.get("topic")) ?? new Set()) : null;
-  found = [];
-  for (let use = 0; use < count; use++) {
-    if (lemmas[field(use, LEMMA)] && documents[sourceOf(use)] && (!about || about.has(use))) {
-      found.push(use);
-    }
-  }
-  const key = ORDERS.get(query.get("order")) ?? shuffled;
-  found.sort((a, b) => key(a) - key(b));
+  found = shuffled.filter(
+    (use) => lemmas[field(use, LEMMA)] && documents[sourceOf(use)] && (!about || about.has(use)),
+  );
+  const key = ORDERS.get(query.get("order"));
+  if (key) found.sort((a, b) => key(a) - key(b));
   showCount(query);
   showLemmas(query);
   byId("results").replaceChildren();
