@@ -2,7 +2,8 @@
 
     python -m benchmarks.mrbert_paper --data data --runs runs/paper --jobs 4
 
-All but `bert-base` use a six-layer encoder for three epochs, so that a CPU can run them too.
+All but `bert-base` use a six-layer encoder, so that a CPU can run them too. A name may be a
+pattern, such as `converged-*`. A killed run resumes.
 """
 
 import argparse
@@ -11,6 +12,7 @@ import multiprocessing
 import random
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
+from fnmatch import fnmatch
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -30,12 +32,26 @@ SMALL = [
     "schedule.epochs=3",
     "schedule.learning_rate=1e-4",
 ]
+# Verbs per token in a batch: at these weights, a verb counts in the loss as much as a token.
+BALANCED = {"inline": 0.04, "packed": 0.1, "none": 0}
 VARIANTS = {
     "bert-base": [],
     **{
         f"{layout}-{seed}": [*SMALL, f"network.layout={layout}", f"schedule.seed={seed}"]
         for seed in (1, 2, 3)
         for layout in ("inline", "packed", "none")
+    },
+    "packed-balanced": [*SMALL, "network.layout=packed", "lessons.relation_weight=0.1"],
+    **{
+        f"converged-{layout}-{seed}": [
+            *SMALL,
+            "schedule.epochs=10",
+            f"schedule.seed={seed}",
+            f"network.layout={layout}",
+            f"lessons.relation_weight={BALANCED[layout]}",
+        ]
+        for seed in (1, 2, 3)
+        for layout in ("none", "packed", "inline")
     },
     **{
         f"{way}-{relation}": [*SMALL, f"network.integration={way}", f"network.relation={relation}"]
@@ -94,7 +110,7 @@ def run_once(name: str, data: Path, runs: Path, settings: list[str]) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", default=[*VARIANTS, *CROSS_VALIDATIONS])
+    parser.add_argument("names", nargs="*", default=["*"])
     parser.add_argument("--data", type=Path, default=Path("data"))
     parser.add_argument("--runs", type=Path, default=Path("runs/paper"))
     parser.add_argument("--jobs", type=int, default=1)
@@ -103,7 +119,8 @@ def main() -> None:
     run = partial(run_once, data=arguments.data, runs=arguments.runs, settings=arguments.set)
     with ProcessPoolExecutor(arguments.jobs, multiprocessing.get_context("spawn")) as pool:
         for stage in (VARIANTS, CROSS_VALIDATIONS):  # fine-tuning starts from inline-1
-            for line in pool.map(run, [name for name in arguments.names if name in stage]):
+            names = [n for n in stage if any(fnmatch(n, pattern) for pattern in arguments.names)]
+            for line in pool.map(run, names):
                 print(line, flush=True)
 
 
