@@ -20,7 +20,8 @@ def fit_calibration(logits: ArrayLike, labels: ArrayLike) -> tuple[float, float]
 def fit_join(logits: Sequence[ArrayLike], labels: ArrayLike) -> list[float]:
     """A scale for each of several heads' logits, then the shift of their sum.
 
-    A weak prior on their plain mean keeps the answer sane for a handful of labels.
+    A weak prior on their plain mean keeps the answer sane for a handful of labels. No scale is
+    negative: between heads that nearly agree, that would only magnify their noise.
     """
     y = np.asarray(labels, np.float64)
     x = np.array([*logits, np.ones_like(y)], np.float64)
@@ -31,7 +32,8 @@ def fit_join(logits: Sequence[ArrayLike], labels: ArrayLike) -> list[float]:
         value = (np.logaddexp(0, z) - y * z).sum() + drift @ drift
         return value, x @ (expit(z) - y) + 2 * drift
 
-    return [round(float(value), 4) for value in minimize(loss, prior, jac=True).x]
+    bounds = [(0, None)] * len(logits) + [(None, None)]
+    return [round(float(x), 4) for x in minimize(loss, prior, jac=True, bounds=bounds).x]
 
 
 def f1_at(probabilities: ArrayLike, labels: ArrayLike, threshold: float) -> float:

@@ -37,7 +37,12 @@ def int8_weights(network: MrBertNetwork, batch: Batch) -> Arrays:
     weights["encoder.pieces.weight"] = (pieces / scales[:, None]).round().to(torch.int8)
     weights["encoder.pieces.weight_scale"] = scales
     for name, inputs in _observe(network, batch).items():
-        gain = _even_out(name, inputs, weights)
+        gain = torch.ones_like(inputs.low)
+        if name.endswith(".up"):
+            # A few of its channels are ten times the rest, and would take all 8 bits. The gain
+            # moves half of that excess into the weights (SmoothQuant: Xiao et al. 2023).
+            peaks = torch.maximum(-inputs.low, inputs.high)
+            gain = weights[f"{name}.input_gain"] = (peaks.median() / peaks).clamp(max=1) ** 0.5
         low, high = (inputs.low * gain).min(), (inputs.high * gain).max()
         step = (high - low).clamp(min=1e-6)[None] / 255
         weights[f"{name}.input_scale"] = step
@@ -56,26 +61,6 @@ def restore(stored: Arrays, name: str) -> Tensor:
         gain = stored.get(name.removesuffix("weight") + "input_gain", 1)
         value = value * stored[f"{name}_scale"][:, None] * gain
     return torch.from_numpy(value)
-
-
-def _even_out(name: str, inputs: _Inputs, weights: dict[str, Tensor]) -> Tensor:
-    """A gain for each input channel, applied in `weights` to whatever comes before the layer.
-
-    A few channels are many times the rest, and would take all 8 bits. The gain moves half of that
-    excess into the layer's matrix (SmoothQuant: Xiao et al. 2023). Before `down`, the matrix would
-    lose more than its input gains.
-    """
-    peaks = torch.maximum(-inputs.low, inputs.high).clamp(min=1e-6)
-    gain = (peaks.median() / peaks).clamp(max=1) ** 0.5
-    layer, _, part = name.rpartition(".")
-    if part == "up":  # its input is the residual too, so this one costs a product
-        weights[f"{name}.input_gain"] = gain
-    elif part == "attention_output":  # its input mixes the values, which are the last rows
-        for key in (f"{layer}.query_key_value.{kind}" for kind in ("weight_scale", "bias")):
-            weights[key] = weights[key] * torch.cat((torch.ones(2 * len(gain)), gain))
-    else:
-        return torch.ones_like(gain)
-    return gain
 
 
 def _row_scales(matrix: Tensor, levels: int) -> Tensor:
