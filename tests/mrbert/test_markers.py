@@ -18,7 +18,8 @@ NAMES = ["[verb]", "[/verb]", "[subj]", "[/subj]", "[obj]", "[/obj]"]
 
 def builder(**changes):
     folder = shipped_folder("mrbert")
-    settings = MarkerSettings(**Manifest.read(folder).settings["markers"] | changes)
+    shipped = Manifest.read(folder).settings["markers"]
+    settings = MarkerSettings(**shipped | {"closing_markers": True} | changes)
     return MarkerBuilder(Tokenizer.from_file(str(folder / "tokenizer.json")), settings)
 
 
@@ -57,6 +58,13 @@ def test_packed_markers_are_anchored_to_their_words_in_one_row():
     assert kinds == [0, 1, 2, 3, 4, 5, 0, 1]
     assert anchors == [2, 2, 1, 1, 3, 3, 5, row.pieces.lengths.item() - 2]
     assert groups == [1] * 6 + [2] * 2
+
+
+def test_without_closing_markers_a_role_is_its_one_marker():
+    row = builder(closing_markers=False).rows(BATCH)
+    assert row.markers.values.tolist() == [[0, 2, 1], [2, 1, 1], [4, 3, 1], [0, 5, 2]]
+    end = row.pieces.lengths.item()
+    assert spans(row)[:3] == [(end, 1), (end + 1, 1), (end + 2, 1)]
 
 
 @pytest.mark.parametrize("layout", ["packed", "inline"])

@@ -30,11 +30,29 @@ def test_the_gpus_float16_graph_agrees_with_int8(detector, tmp_path):
     assert np.abs(ours - theirs).mean() < 0.005
 
 
-def test_the_shipped_model_keeps_its_accuracy_on_vua(detector, shared):
-    examples = read_set("gao-test", shared / "data")
+@pytest.mark.parametrize(
+    ("text", "kinds"),
+    [
+        ("Juliet is the sun.", {"sun": "direct"}),
+        ("Juliet is the sun", {"sun": "direct"}),
+        ("My job is a jail.", {"jail": "direct"}),
+        ("Prices soared.", {"soared": "indirect"}),
+        ("The sun is a star.", {}),
+        ("The sun is a star", {}),
+    ],
+)
+def test_the_shipped_model_tells_direct_from_indirect_and_literal(detector, text, kinds):
+    (sentence,) = detector.detect(text)["documents"][0]["sentences"]
+    assert {t["text"]: t["kind"] for t in sentence["tokens"] if t["metaphor"]} == kinds
+
+
+@pytest.mark.parametrize(
+    ("name", "least_f1"), [("gao-test", 80.9), ("gao-test-verbs", 78.7), ("moh-x", 85)]
+)
+def test_the_shipped_model_keeps_its_accuracy(detector, shared, name, least_f1):
+    examples = read_set(name, shared / "data")
     reply = detector.detect(tokens=[example.tokens for example in examples])
-    labels = [label for example in examples for label in example.labels]
-    assert len(labels) == 50_175
-    assert 100 * f1_at(probabilities(reply), labels, reply["threshold"]) == pytest.approx(
-        80.5, abs=0.3
-    )
+    labels = np.array([label for example in examples for label in example.labels], float)
+    known = ~np.isnan(labels)
+    f1 = f1_at(probabilities(reply)[known], labels[known], reply["threshold"])
+    assert 100 * f1 > least_f1 - 0.2  # processors round differently
