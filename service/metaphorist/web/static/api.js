@@ -34,10 +34,13 @@ export function detect(fields, { limits }, options) {
 }
 
 /** The documents that the service reads in a file. `column` may name a table's text. */
-export function extract(file, column, { limits }, options) {
+export async function extract(file, column, { limits }, options) {
   checkSize(file.name, file, limits.max_file_bytes);
+  const bytes = await file.arrayBuffer().catch(() => {
+    throw new ServiceError(`${file.name} cannot be opened. For a folder, run: metaphorist detect FOLDER`);
+  });
   const query = new URLSearchParams({ name: file.name, ...(column && { text_column: column }) });
-  return call(`extract?${query}`, options, file);
+  return call(`extract?${query}`, options, bytes);
 }
 
 function checkSize(name, { size }, limit) {

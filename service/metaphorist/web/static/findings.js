@@ -50,7 +50,7 @@ export function showNovel({ shaded }, { hasNovelty }, onChoose) {
     return element("li", "", button);
   });
   byId("novel").replaceChildren(...items);
-  let note = "The freshest metaphors, with their novelty.";
+  let note = "The freshest metaphors, by novelty.";
   if (!items.length) note = "No content word passes the filters.";
   if (!hasNovelty) note = "This model rated no word's novelty.";
   byId("novel-note").textContent = note;

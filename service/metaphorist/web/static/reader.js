@@ -109,7 +109,7 @@ export class Reader {
     const [word, pane] = [span, this.#pane].map((node) => node.getBoundingClientRect());
     const isFar = word.bottom < pane.top - pane.height / 2 || word.top > pane.bottom + pane.height / 2;
     if (isFar) this.#pane.scrollTop += word.top - pane.top - pane.height / 2;
-    if (isFar || word.bottom < 0) this.#pane.scrollIntoView({ block: "nearest" });
+    if (span.getBoundingClientRect().top < 0) this.#pane.scrollIntoView({ block: "nearest" });
     span.scrollIntoView({ block: "nearest" });
   }
 

@@ -15,7 +15,7 @@ export class Source {
     undoButton.addEventListener("click", () => this.#bringBack());
     // A text that a script puts in the box ends the browser's own history of it.
     document.addEventListener("keydown", (event) => {
-      const isUndo = event.key === "z" && (event.ctrlKey || event.metaKey) && !event.shiftKey;
+      const isUndo = event.key?.toLowerCase() === "z" && (event.ctrlKey || event.metaKey) && !event.shiftKey;
       if (!isUndo || !this.#drafts.length || !this.#isUnedited()) return;
       event.preventDefault();
       this.#bringBack();
