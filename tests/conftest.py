@@ -12,29 +12,18 @@ def detector():
     return Detector.load()
 
 
-class Uncommitted:
-    """`shared / "data"` is that path in the first of the folders to have it, or else a skip."""
-
-    def __init__(self, folders):
-        self.folders = folders
-
-    def __truediv__(self, name):
-        for folder in self.folders:
-            if (folder / name).exists():
-                return folder / name
-        if name == "data":
-            way = "run `metaphorist data` in the checkout"
-        else:
-            way = "put it in the checkout"
-        return pytest.skip(f"needs {name}: {way}, or name its parent in METAPHORIST_TEST_SHARED")
-
-
 @pytest.fixture(scope="session")
 def shared():
-    """Finds what is not ours to commit, such as the `data` that `metaphorist data` writes."""
+    """The folder with the `data` that `metaphorist data` writes: by default, the checkout."""
     checkout = Path(__file__).parents[1]
     named = os.environ.get("METAPHORIST_TEST_SHARED")
-    return Uncommitted([Path(named)] if named else [checkout, checkout.parent / "shared"])
+    for folder in [Path(named)] if named else [checkout, checkout.parent / "shared"]:
+        if (folder / "data").is_dir():
+            return folder
+    return pytest.skip(
+        "needs the labelled sets: run `metaphorist data` in the checkout, "
+        "or set METAPHORIST_TEST_SHARED to the folder that holds their `data`"
+    )
 
 
 @pytest.fixture(scope="session")
@@ -48,3 +37,12 @@ def program():
         return stop(f"needs {name}: see .ci/install-programs")
 
     return find
+
+
+@pytest.fixture(scope="module")
+def browser(program):
+    program("chromium")
+    from benchmarks.screenshot import open_chromium  # Playwright is slow to import
+
+    with open_chromium() as browser:
+        yield browser

@@ -5,16 +5,7 @@ from contextlib import ExitStack
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.screenshot import open_chromium
-
 expect.set_options(timeout=60_000)
-
-
-@pytest.fixture(scope="module")
-def browser(program):
-    program("chromium")
-    with open_chromium() as browser:
-        yield browser
 
 
 @pytest.fixture
