@@ -18,12 +18,8 @@ IMAGES = [
     "Critics attacked the plan.",
     "Prices soared.",
 ]
-PLAIN = "The dog ate its food and slept. "
-# 5,000 words, in paragraphs of very different lengths, with the metaphors far apart.
-SPEECH = "".join(
-    f"{PLAIN}\n\n" * (number % 3 * 40) + PLAIN * (number % 4 * 30 + 10) + image + "\n\n"
-    for number, image in enumerate(IMAGES)
-)
+# Each metaphor begins one of the reader's blocks, which are far taller than the browser guesses.
+SPEECH = "".join(f"{image}\n\n" + "The dog ate its food and slept.\n\n" * 57 for image in IMAGES)
 PHONE = {"width": 390, "height": 720}
 
 # Whether the chosen word and its scores are what the window shows at their places, once it is calm.

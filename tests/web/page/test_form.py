@@ -98,6 +98,14 @@ def test_asks_which_column_has_the_text_and_names_what_it_left_out(page):
     expect(page.locator("#warnings")).to_contain_text("Line 3")
 
 
+def test_a_dropped_folder_gets_the_command_for_one(page, tmp_path):
+    session = page.context.new_cdp_session(page)
+    data = {"items": [], "files": [str(tmp_path)], "dragOperationsMask": 1}
+    for step in ("dragEnter", "dragOver", "drop"):
+        session.send("Input.dispatchDragEvent", {"type": step, "x": 200, "y": 30, "data": data})
+    expect_alert(page, "metaphorist detect FOLDER")
+
+
 def test_a_result_is_marked_stale_while_the_text_differs(page):
     read(page)
     notice = page.get_by_text("out of date")
