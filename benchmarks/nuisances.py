@@ -32,7 +32,7 @@ NUISANCES = {
     "long slow upload": Nuisance(_upload(5 * 2**20, 2 * 2**20 - 4096), drips=True),
     "stopped reader": Nuisance(lambda: detect_request(texts=[""] * 20_000)),
     "stopped reader of many replies": Nuisance(lambda: detect_request(texts=[""] * 600) * 20),
-    "stopped reader of the page": Nuisance(lambda: encode_request("/static/page.css") * 200),
+    "stopped reader of the page": Nuisance(lambda: encode_request("/static/page.css") * 60),
     "many sentences, then gone": Nuisance(
         lambda: detect_request(tokens=[["a"]] * 800_000), leaves=True
     ),

@@ -89,7 +89,7 @@ def test_pipelined_requests_are_answered_in_order_before_a_malformed_one(server)
 def test_a_pipeline_has_a_limit(server):
     with server.connect() as connection:
         connection.socket.sendall(encode_request("/health/live") * 400)
-        assert [connection.read().status for _ in range(258)] == [200] * 257 + [400]
+        assert [connection.read().status for _ in range(66)] == [200] * 65 + [400]
         assert connection.is_closed()
 
 

@@ -25,7 +25,7 @@ from metaphorist.web.transport.pace import Pace
 
 _MAX_HEAD_BYTES = 64 * 1024
 _MAX_HEADERS = 200
-_MAX_PIPELINED = 256
+_MAX_PIPELINED = 64
 _PIPELINED_BYTES = 2048  # what a waiting request takes, besides its body
 _RESET_ON_CLOSE = struct.pack("ii", 1, 0)
 
