@@ -104,7 +104,9 @@ def test_clients_that_keep_the_server_waiting_are_closed_logged_and_counted(impa
         pester(impatient.port, "stopped reader", 1),
         pester(impatient.port, "stopped reader of many replies", 1),
     ):
-        wait_until(lambda: len(process.net_connections()) <= 2)  # the listener, and the fixture's
+        wait_until(
+            lambda: sum(bool(c.raddr) for c in process.net_connections()) <= 1
+        )  # the fixture's
         assert half_sent.recv(12) == uploading.recv(12) == b"HTTP/1.1 408"
     assert {wait: impatient.metric(DROPPED, wait=wait, bound="timeout") for wait in waits} == waits
     wait_until(lambda: {line.get("wait") for line in impatient.logs()} == {None, *waits})

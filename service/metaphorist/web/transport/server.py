@@ -5,6 +5,7 @@ import logging
 import math
 import signal
 import socket
+import sys
 import time
 from contextlib import suppress
 from functools import partial
@@ -21,6 +22,8 @@ from metaphorist.web.state import ServerState
 from metaphorist.web.transport.protocol import Connection
 
 _MAX_UNSENT_BYTES = 128 * 1024
+# uvloop accepts one connection per listener in each of its turns, which are long under load.
+_MORE_ACCEPTS = 0 if sys.platform == "win32" else 7
 _TICKS_PER_SWEEP = 5  # uvicorn ticks ten times a second
 
 
@@ -46,7 +49,7 @@ def serve(settings: Settings, detector: Detector) -> int:
         pool = state.scheduler.pool
         sizes = {"threads": pool.threads, "workers": pool.workers}
         state.log.write("info", "started", url=url, models=detector.versions, **sizes)
-        _Server(config, state).run([listener])
+        _Server(config, state).run([listener, *(listener.dup() for _ in range(_MORE_ACCEPTS))])
         state.readers.close()
         if pool.failure:
             state.log.write("error", "worker_died", cause=str(pool.failure))
