@@ -4,7 +4,7 @@ from metaphorist.runtime.manifest import Kind, Manifest, fingerprint
 
 # For each kind of model, the edition of our own rules around it: tokens, lemmas, markers and so
 # on. `python -m tests.canonical.refresh` raises it when the stored canonical outputs change.
-RULES: dict[Kind, int] = {"mrbert": 4, "bilstm-crf": 4}
+RULES: dict[Kind, int] = {"mrbert": 5, "bilstm-crf": 5}
 
 
 def scoring_version(manifest: Manifest, parser_version: str) -> str:

@@ -40,15 +40,10 @@ _MARKER = re.compile(r"(?:[-*+–—·]|\(?(?:\d{1,3}|[a-zA-Z]|[ivx]{2,4})[.)]|\
 _RULE = re.compile(r"[-=*_~]{3}[-=*_~ ]*$|#{1,6} ")
 _STOP = re.compile(r"(?:[a-z]{3}|[A-Z]{4})[.?!][\"”’')]* [A-Z]|(?<!\.[A-Z])[.:][\"”’')]*$")
 _QUESTION = re.compile(r"[?!][\"”’')]*$")
-_LOWER_CASE_LINE = re.compile(r"\n[ \t]*+[a-z]{2,}+[ ,.;\r\n]")
+_WRAPPED_LINE = re.compile(r"\n(.*+)(?=\n[ \t]*+[a-z]{2,}+[ ,.;\r\n])")
 _QUOTES = "\"'“‘([*_"
 # A line that begins so goes on from the last, whatever its neighbours are.
-_RUNS_ON = re.compile(r"[a-z]{2,}+[ ,;\r\n](?![A-Z\d][\w]{0,24}+:)")
-
-
-def runs_on(text: str, start: int) -> bool:
-    """A quick answer for most wrapped lines, from the line that begins at `start`."""
-    return _RUNS_ON.match(text, start) is not None
+RUNS_ON = re.compile(r"[a-z]{2,24}+[ ,;\r\n](?![A-Z\d]\w{0,24}+:)")
 
 
 def ends_sentence(before: str, after: str) -> bool:
@@ -68,7 +63,7 @@ def ends_sentence(before: str, after: str) -> bool:
         return False
     if len(line) > _MAX_WRAP:
         return True
-    width = _wrap_width(f"{before}\n{after}")
+    width = _wrap_width(f"\n{before}\n{after}")
     least = (0.4 if line[0].islower() and _STOP.search(following) else 0.75) * width
     is_full = _needed(line, following) >= least and len(line) <= 1.5 * width
     if item:
@@ -95,9 +90,8 @@ def _is_turn(line: str, following: str, others: list[str]) -> bool:
 
 def _wrap_width(text: str) -> int:
     """The usual length of the lines that go on in lower case, or 0 if nobody wraps at that."""
-    ends = [found.start() for found in _LOWER_CASE_LINE.finditer(text)]
-    lengths = [len(text[text.rfind("\n", 0, end) + 1 : end].strip()) for end in ends]
-    width = median_low([length for length in lengths if length] or [0])
+    lengths = map(len, map(str.strip, _WRAPPED_LINE.findall(text)))
+    width = median_low([*filter(None, lengths)] or [0])
     return width if _MIN_WRAP <= width <= _MAX_WRAP else 0
 
 

@@ -21,7 +21,10 @@ _LOOKAHEAD = 100  # characters past a block that its last tokens depend on
 
 _BREAKS = "\n\r\x0b\x0c\x85\u2028\u2029"
 _BREAK = re.compile(f"[{_BREAKS}]")
-_STOP_OR_BREAK = re.compile(f"[.!?…。！？{_BREAKS}]")
+# It passes over most breaks in wrapped prose, which saves deciding them one by one.
+_STOP_OR_BREAK = re.compile(
+    rf"[.!?…。！？{_BREAKS}](?!(?:(?<=\n)|(?<=\r)\n){lines.RUNS_ON.pattern})"
+)
 _ITEM_NUMBER = re.compile(r"\d+(?:\.\d+)*|[a-h]|[ivx]+|[IVX]{2,}")
 _FORMS = FormCache(normalise, max_forms=10_000)
 
@@ -144,7 +147,7 @@ def _is_blank_line(gap: str) -> bool:
 
 def _ends_line(copy: Repaired, start: int, end: int) -> bool:
     """Whether a sentence ends at the single line break in `copy.text[start:end]`."""
-    if lines.runs_on(copy.text, end):
+    if lines.RUNS_ON.match(copy.text, end):
         return False
     # The reach is in the text as sent, so that a margin of it always holds the same lines.
     [place] = copy.starts([end])
