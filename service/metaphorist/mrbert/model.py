@@ -59,10 +59,13 @@ class Logits(NamedTuple):
         return self.columns[:, 0]
 
     def probabilities(self, calibration: Calibration) -> Floats:
+        return sigmoid(self.calibrated(calibration))
+
+    def calibrated(self, calibration: Calibration) -> Floats:
         token = self.token * calibration.token[0] + calibration.token[1]
         verb = self.relation * calibration.relation[0] + calibration.relation[1]
         verb += self.token * calibration.token_on_verbs
-        return sigmoid(np.where(np.isnan(verb), token, verb))
+        return np.where(np.isnan(verb), token, verb)
 
 
 class MrBert:

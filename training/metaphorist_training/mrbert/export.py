@@ -34,11 +34,12 @@ def export_mrbert(
     *,
     held_out: Sample,
     ranges: Batch | None,
-    calibrate: bool,
+    calibrate: bool | Calibration,
 ) -> None:
     """Write int8 if there are sentences to take its `ranges` from, and otherwise float32.
 
-    The calibration and the threshold are fitted on what the graph itself returns.
+    The calibration and the threshold are fitted on what the graph itself returns. A calibration
+    that is given is kept, with the manifest's threshold.
     """
     precision: Precision = "float32" if ranges is None else "int8"
     weights = float_weights(network) if ranges is None else int8_weights(network, ranges)
@@ -50,7 +51,7 @@ def export_mrbert(
     logits = model.logits(held_out.batch, Usage())
     labels = held_out.labels
     known = ~np.isnan(labels)
-    calibration = _fit_heads(logits, held_out) if calibrate else Calibration()
+    calibration = _fit_heads(logits, held_out) if calibrate is True else calibrate or Calibration()
     is_word = held_out.batch.tags != TAG_IDS["PUNCT"]
     served = logits.probabilities(calibration) * is_word
     original = network.logits(held_out.batch).probabilities(calibration) * is_word
@@ -61,7 +62,9 @@ def export_mrbert(
             f"average, over the limit of {_MAX_MEAN_DIFFERENCE[precision]}. "
             'Try precision = "float32".'
         )
-    threshold = choose_threshold(served[known], labels[known]) if calibrate else 0.5
+    threshold = manifest.threshold
+    if calibrate is True:
+        threshold = choose_threshold(served[known], labels[known])
     settings["calibration"] = calibration.model_dump()
     manifest.model_copy(update={"settings": settings, "threshold": threshold}).write(folder)
     ours, torchs = (100 * f1_at(p[known], labels[known], threshold) for p in (served, original))

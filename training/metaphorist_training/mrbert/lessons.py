@@ -93,20 +93,11 @@ class Lessons:
         return int(self._states.shape[1])
 
     def epoch(self, number: int) -> Sequence[Lesson]:
-        options, sizes = self._options, self._rows.tokens.lengths
         chance = np.random.default_rng((self._schedule.seed, number))
-        repeats = (self._passes + chance.random(len(sizes))).astype(np.int64)
-        rows = chance.permutation(np.arange(len(sizes)).repeat(repeats))
-        if options.batch_tokens is None:
-            batch_numbers = np.arange(len(rows)) // options.batch_rows
-        else:
-            # Lengths within a factor of two: little padding, and still a mix of sentences.
-            rows = rows[np.argsort(sizes[rows] * chance.uniform(1, 2, len(rows)))]
-            batch_numbers = sizes[rows].cumsum() // options.batch_tokens
-        groups = np.split(rows, np.flatnonzero(np.diff(batch_numbers)) + 1)
+        groups = plan_rows(self._rows.tokens.lengths, self._passes, self._options, chance)
         plan = [
-            (groups[group], (number + step / len(groups)) / self._schedule.epochs)
-            for step, group in enumerate(chance.permutation(len(groups)))
+            (group, (number + step / len(groups)) / self._schedule.epochs)
+            for step, group in enumerate(groups)
         ]
         return Computed(lambda item: self._lesson(*item), plan)
 
@@ -123,6 +114,22 @@ class Lessons:
             self._states.take(self._state_rows[tokens[state_tokens]], 0),
             progress,
         )
+
+
+def plan_rows(
+    sizes: Indices, passes: NDArray[np.float64], options: LessonOptions, chance: np.random.Generator
+) -> list[Indices]:
+    """An epoch's batches, in order, from each row's number of tokens and of passes."""
+    repeats = (passes + chance.random(len(sizes))).astype(np.int64)
+    rows = chance.permutation(np.arange(len(sizes)).repeat(repeats))
+    if options.batch_tokens is None:
+        batch_numbers = np.arange(len(rows)) // options.batch_rows
+    else:
+        # Lengths within a factor of two: little padding, and still a mix of sentences.
+        rows = rows[np.argsort(sizes[rows] * chance.uniform(1, 2, len(rows)))]
+        batch_numbers = sizes[rows].cumsum() // options.batch_tokens
+    groups = np.split(rows, np.flatnonzero(np.diff(batch_numbers)) + 1)
+    return [groups[group] for group in chance.permutation(len(groups))]
 
 
 def joint_loss(answers: Answers, lesson: Lesson, options: LessonOptions) -> Tensor:

@@ -2,8 +2,10 @@
 
 import argparse
 import json
+from contextlib import suppress
 from pathlib import Path
 
+from metaphorist.errors import MetaphoristError
 from metaphorist_training.recipes.export_command import export_run, require_free
 from metaphorist_training.recipes.loader import claim_run, kind_module, read_recipe, shipped_recipes
 
@@ -30,7 +32,26 @@ def run(arguments: argparse.Namespace) -> int:
     if not arguments.no_export:
         require_free(output)
     claim_run(folder, recipe)
-    kind_module(recipe.kind).train(recipe, data=arguments.data, run=folder)
+    module = kind_module(recipe.kind)
+    # Other recipes' runs are the start of later stages.
+    is_scratch = recipe.kind == "fine-tune" and not arguments.run and not arguments.no_export
+    try:
+        module.train(recipe, data=arguments.data, run=folder)
+    except MetaphoristError:
+        if is_scratch and len([*folder.iterdir()]) == 1:  # its recipe, and nothing to resume
+            _forget(folder)
+        raise
     if not arguments.no_export:
         export_run(folder, data=arguments.data, output=output)
+    if is_scratch:
+        module.clear(folder)
+        _forget(folder)
     return 0
+
+
+def _forget(folder: Path) -> None:
+    """The run and `runs/` stay if anything else is in them, such as the model."""
+    (folder / "recipe.json").unlink()
+    with suppress(OSError):
+        folder.rmdir()
+        folder.parent.rmdir()

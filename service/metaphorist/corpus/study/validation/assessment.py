@@ -122,7 +122,7 @@ def _assess(
         figures=agreement(gold, marked, clusters),
     )
     if assessment.metaphors < _FEW_METAPHORS:
-        assessment.notes.append("There are few metaphors among the labels: label more words.")
+        assessment.notes.append("With so few metaphors, these figures are rough. Label more words.")
     return assessment
 
 
