@@ -42,6 +42,9 @@ def open_chromium() -> Iterator[Browser]:
 
 def photograph(page: Page, picture: Path) -> None:
     page.get_by_role("button", name="Try an example").click()
+    page.locator("#result").wait_for()
+    # The window holds the whole page, or the word's card would stick to its edge, over the text.
+    page.set_viewport_size({"width": 1180, "height": page.evaluate("document.body.offsetHeight")})
     page.locator("#reader").get_by_text("flooded", exact=True).click()
     page.mouse.move(0, 0)
     image = Image.open(io.BytesIO(page.screenshot(full_page=True))).convert("RGB")

@@ -137,8 +137,6 @@ def test_shows_and_filters_by_a_class(page, server, name):
     text = "Critics attacked the plan, and rumours flooded the town. He ran like a frightened deer."
     metaphors = metaphors_of(server, text, threshold=0.05)
     values = {word[name] for word in metaphors} - {None}
-    if not values:
-        pytest.skip(f"the default model gives no {name}")
     read(page, text)
     page.get_by_label("Threshold").fill("0.05")
     underlined = page.locator("#reader .metaphor[data-kind=direct]").all_text_contents()
