@@ -112,6 +112,18 @@ def test_columns_divide_documents_and_sentences(read):
     assert [example.document for example in examples] == ["a", "a", "b"]
 
 
+@pytest.mark.parametrize("name", ["sentence", "text", "context"])
+def test_words_that_are_listed_with_their_sentence_are_read_within_it(read, name):
+    rows = "fell,It fell and fell.,_\nfell,It fell and fell.,1\nRain,The rain fell.,0"
+    found = shown(read(f"word,{name},label\n{rows}"))
+    assert found == ["It/_ fell/_ and/_ fell/1 ./_", "The/_ rain/0 fell/_ ./_"]
+
+
+def test_a_sentence_may_be_written_on_its_first_row_only(read):
+    content = "sent_id,sentence,word,label\n1,The rain fell.,rain,0\n1,,fell,1"
+    assert shown(read(content)) == ["The/_ rain/0 fell/1 ./_"]
+
+
 def test_sentences_without_a_label_are_left_out(read):
     assert shown(read("A _\nB _\n\nC 1\nD 0")) == ["C/1 D/0"]
 
@@ -308,6 +320,8 @@ def test_tasks_are_grouped_by_their_document_and_pooled_by_their_text(read):
         ("word,label,gold\na,0,\nb,1,", "columns label and gold"),
         ("word,label,gold\na,0,0\nb,1,1\nc,metafor,1", "columns label and gold"),
         ("token,word,label\na,A,0\nb,B,1", "columns token and word could each hold the tokens"),
+        ("word,sentence,label\nfell,It fell and fell.,1", "line 2 has 2 uses of 'fell'"),
+        ("word,gold,sample_key,gold\na,0,k,1", "Two columns are named gold"),
         ("a 0 1\nb 1 0", "Columns 2 and 3 could each hold the labels"),
         ("d1 a 0\nd1 b 1\nd1 c 0\nd1 e 0", "Columns 1 and 2 could each hold the tokens"),
         ("a 0\nb met\nc metaphor", "met may mean metonymy"),

@@ -1,6 +1,7 @@
 """CoNLL-style columns: a token to a row, and an empty row after each sentence."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
 from itertools import chain, pairwise
 
 from metaphorist.errors import InputError
@@ -21,12 +22,15 @@ def read_columns(rows: list[Row], *, unit: str) -> Iterator[LabelledSentence]:
         rows = _in_order(rows, layout, layout.place, unit)
     own: list[Row] = []
     document, sentence = "", ""
+    latest: dict[int, str] = {}  # a spreadsheet may name a document or a sentence only once
     for row in chain(rows, [_BREAK]):
         is_break = not row.cells or (row.cells == layout.header and not own)
-        # A spreadsheet may name a document or a sentence on its first row only.
+        named = () if is_break else (*layout.document, *layout.sentence)
+        latest |= {column: row.cell(column) for column in named if row.cell(column)}
+        is_named = not is_break and any(map(row.cell, layout.document))
         place = (
-            row.starts_document or (not is_break and _name(row, layout.document)) or document,
-            (not is_break and _name(row, layout.sentence)) or sentence,
+            row.starts_document or (_name(latest.get, layout.document) if is_named else document),
+            _name(latest.get, layout.sentence),
         )
         if own and (is_break or place != (document, sentence)):
             yield _sentence(own, layout, document, unit)
@@ -36,8 +40,8 @@ def read_columns(rows: list[Row], *, unit: str) -> Iterator[LabelledSentence]:
             own.append(row)
 
 
-def _name(row: Row, columns: tuple[int, ...]) -> str:
-    return " ".join(filter(None, map(row.cell, columns)))
+def _name(cell: Callable[[int], str | None], columns: tuple[int, ...]) -> str:
+    return " ".join(filter(None, map(cell, columns)))
 
 
 def _sentence(rows: list[Row], layout: Layout, document: str, unit: str) -> LabelledSentence:
@@ -53,7 +57,33 @@ def _sentence(rows: list[Row], layout: Layout, document: str, unit: str) -> Labe
             raise InputError(f'{place} has no token. If it is a separator, quote it: ",".')
         sentence.tokens.append(token)
         sentence.labels.append(parse_label(row.cell(layout.label), place))
-    return sentence
+    text = "" if layout.context is None else unguarded(rows[0].cell(layout.context))
+    is_whole = _letters("".join(sentence.tokens)) == _letters(text)
+    return sentence if is_whole or not text else _within(text, sentence, unit)
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text.lower()))
+
+
+def _within(text: str, words: LabelledSentence, unit: str) -> LabelledSentence:
+    """The whole sentence, of which some `words` have a row."""
+    given: dict[str, list[float | None]] = {}
+    for word, label in zip(words.tokens, words.labels, strict=True):
+        given.setdefault(word.lower(), []).append(label)
+    labels: dict[int, float | None] = {}
+    for word, own in given.items():
+        uses = re.finditer(rf"(?<!\w){re.escape(word)}(?!\w)", text, re.IGNORECASE)
+        offsets = [use.start() for use in uses]
+        if len(offsets) == len(own):
+            labels.update(zip(offsets, own, strict=True))
+        elif set(own) != {None}:
+            raise InputError(
+                f"The sentence on {words.place} has {len(offsets)} uses of {word[:30]!r}, and "
+                f"{len(own)} labelled. Give each use a {unit}, spelt as it is there, with _ "
+                "where you have no label."
+            )
+    return LabelledSentence.of_text(text, labels, words.document, words.place)
 
 
 def _in_order(rows: list[Row], layout: Layout, index: int, unit: str) -> list[Row]:
@@ -62,7 +92,7 @@ def _in_order(rows: list[Row], layout: Layout, index: int, unit: str) -> list[Ro
     for row in rows:
         if not (number := row.cell(index)).isdecimal() or len(number) > 9:
             raise InputError(f"{unit.title()} {row.line} has no index. Give its token's, from 0.")
-        key = _name(row, layout.document), _name(row, layout.sentence)
+        key = _name(row.cell, layout.document), _name(row.cell, layout.sentence)
         sentences.setdefault(key, []).append((int(number), row))
     ordered = []
     for own in sentences.values():

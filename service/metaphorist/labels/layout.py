@@ -14,6 +14,7 @@ _TOKEN_NAMES = ("token", "tokens", "word", "words", "form", "text")
 _LABEL_NAMES = ("label", "labels", "gold", "metaphor", "mrw", "tag", "tags")
 _DOCUMENT_NAMES = ("document", "documentid", "doc", "docid")
 _SENTENCE_NAMES = ("sentence", "sentenceid", "sent", "sentid")
+_CONTEXT_NAMES = ("sentence", "sent", "text", "context")
 _OUR_NAMES = ("text", "metaphor", "id", "sentence", "index")  # in the CSV of `metaphorist detect`
 
 _HEAD_ROWS = 50
@@ -28,6 +29,7 @@ class Layout(NamedTuple):
     sentence: tuple[int, ...] = ()
     place: int | None = None  # of a token in its sentence
     header: list[str] | None = None
+    context: int | None = None  # the sentence's text, where only some of its words may have a row
 
 
 def find_layout(rows: list[Row], *, unit: str) -> tuple[Layout, list[Row]]:
@@ -62,12 +64,17 @@ def _under_header(header: list[str], names: list[str], rows: list[Row]) -> Layou
         label = _only("labels", sorted({label, *added}), header, rows, _meaning)
         return Layout(token, label, (document,), (sentence,), index, header)
     tokens = _holding(_could_be_token, _named(names, _TOKEN_NAMES), rows)
+    token = _only("tokens", tokens, header, rows, str)
+    contexts = [c for c in _named(names, _CONTEXT_NAMES) if _surrounds(c, token, rows)]
+    # Of a sentence and the whole text around it, the sentence is the shorter.
+    contexts.sort(key=lambda column: sum(len(row.cell(column)) for row in rows))
     return Layout(
-        _only("tokens", tokens, header, rows, str),
+        token,
         _only("labels", labels, header, rows, _meaning),
         _named(names, _DOCUMENT_NAMES),
-        _named(names, _SENTENCE_NAMES),
+        (*_named(names, _SENTENCE_NAMES), *contexts[:1]),
         header=header,
+        context=contexts[0] if contexts else None,
     )
 
 
@@ -103,6 +110,13 @@ def _meaning(cell: str) -> Hashable:
 
 def _could_be_token(cell: str) -> bool:
     return " " not in cell and not cell.isdigit()
+
+
+def _surrounds(column: int, token: int, rows: list[Row]) -> bool:
+    pairs = [(row.cell(token).lower(), text.lower()) for row in rows if (text := row.cell(column))]
+    return 2 * sum(word in text and word != text and " " in text for word, text in pairs) > len(
+        pairs
+    )
 
 
 def _varies(column: int, within: tuple[int, ...], index: int, rows: list[Row]) -> bool:

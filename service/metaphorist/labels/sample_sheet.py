@@ -9,7 +9,6 @@ from metaphorist.formats.columns import find_column
 from metaphorist.formats.tables import Table
 from metaphorist.labels.names import check_spellings, parse_label
 from metaphorist.labels.sentences import LabelledSentence, unguarded
-from metaphorist.text.segmenter import segment
 
 KEY = "sample_key"  # by which the file is known, whatever else its owner changes
 COLUMNS = ("item", "word", "gold", "sentence", "previous_sentence", "document", KEY, "folder")
@@ -34,21 +33,18 @@ class Judgement(NamedTuple):
         marked = unguarded(self.marked_sentence)
         if (word := _MARKED.search(marked)) is None:
             raise InputError(f"Row {self.line} has no sentence with a word in {OPENING} {CLOSING}.")
-        sentences = list(segment(marked[: word.start()] + word[1] + marked[word.end() :]))
-        labels = [
-            self.label if start <= word.start() < end else None
-            for sentence in sentences
-            for start, end in zip(sentence.starts, sentence.ends, strict=True)
-        ]
-        tokens = [token for sentence in sentences for token in sentence.tokens]
-        return LabelledSentence(tokens, labels, self.document, f"row {self.line}")
+        text = marked[: word.start()] + word[1] + marked[word.end() :]
+        labels = {word.start(): self.label}
+        return LabelledSentence.of_text(text, labels, self.document, f"row {self.line}")
 
 
 def read_judgements(path: Path) -> list[Judgement] | None:
     """Each word once, or None if the file is not a sample."""
     try:
         tables = Table.open_all(path, column=KEY)
-    except InputError:
+    except InputError as error:
+        if KEY in str(error):
+            raise
         return None  # the other readers have better words for what is wrong with it
     tables = [t for t in tables if find_column(t.columns, KEY) or _marks_its_words(t)]
     if not tables:
@@ -77,6 +73,8 @@ def _rows(table: Table) -> list[Judgement]:
     for needed in ("gold", KEY):
         if not names[needed]:
             raise InputError(f"It is a sample without its column {needed}. Put that back.")
+    if any(name == f"{names['gold']} {n}" for n, name in enumerate(table.columns, start=1)):
+        raise InputError("Two columns are named gold. Rename one.")
     rows, spellings = [], set()
     for line, found in table.rows():
         cells = {name: found.get(column, "").strip() for name, column in names.items()}

@@ -1,7 +1,10 @@
 """A labelled sentence, as each reader of own labels returns it."""
 
 import re
+from collections.abc import Mapping
 from typing import NamedTuple
+
+from metaphorist.text.segmenter import segment
 
 _FORMULA_GUARD = re.compile(r"^'(?=[-=+@＝＋－＠])")
 
@@ -16,6 +19,19 @@ class LabelledSentence(NamedTuple):
     labels: list[float | None]
     document: str
     place: str
+
+    @classmethod
+    def of_text(
+        cls, text: str, labels: Mapping[int, float | None], document: str, place: str
+    ) -> "LabelledSentence":
+        """`labels` are by offset. Each goes to the token that is there."""
+        sentence = cls([], [], document, place)
+        for part in segment(text):
+            sentence.tokens.extend(part.tokens)
+            for start, end in zip(part.starts, part.ends, strict=True):
+                given = (labels[offset] for offset in range(start, end) if offset in labels)
+                sentence.labels.append(next(given, None))
+        return sentence
 
 
 def unguarded(cell: str) -> str:
