@@ -22,7 +22,14 @@ from metaphorist.corpus.study.comparisons import MIN_METAPHORS, compare
 from metaphorist.corpus.study.groups import Groups
 from metaphorist.corpus.study.measures import MetaphorCounts
 from metaphorist.corpus.study.options import StudyOptions
-from metaphorist.corpus.study.statistics import LEVEL, Sample, corrected, difference, p_value, rate
+from metaphorist.corpus.study.statistics import (
+    LEVEL,
+    Sample,
+    compare_counts,
+    corrected,
+    p_value,
+    rate,
+)
 from metaphorist.corpus.study.topics import parse_topics
 from metaphorist.domains.lexicon import Lexicon
 
@@ -74,8 +81,8 @@ def simulate(design: Design, runs: int, *, ratio: float = 1, seed: int = 0) -> S
             samples.append(Sample.of(generator.poisson(rates * bursts * sizes[:, None]).T, sizes))
         (tested,) = (samples[0].count + samples[1].count >= MIN_METAPHORS).nonzero()
         a, b = (sample[tested] for sample in samples)
-        p, rates = p_value(a, b), (rate(a, beside=b), rate(b, beside=a))
-        is_found, gap = corrected(p, FAMILIES[tested]) < LEVEL, difference(*rates)
+        (gap, _, p), rates = compare_counts(a, b), (rate(a, beside=b), rate(b, beside=a))
+        is_found = corrected(p, FAMILIES[tested]) < LEVEL
         rows.append(
             (
                 is_found[tested != PLANTED if ratio != 1 else ...].any(),

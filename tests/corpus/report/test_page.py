@@ -8,7 +8,6 @@ from xml.etree import ElementTree
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.screenshot import open_chromium
 from metaphorist.cli import main
 from metaphorist.corpus.report import concordance
 
@@ -40,13 +39,6 @@ def speeches():
 def results(tmp_path_factory):
     options = ["--group-by", "party", "--group-by", "year", "--topic", "economy=economy,inflation"]
     return write_report(tmp_path_factory.mktemp("report"), speeches(), *options)
-
-
-@pytest.fixture(scope="module")
-def browser(program):
-    program("chromium")
-    with open_chromium() as browser:
-        yield browser
 
 
 @pytest.fixture

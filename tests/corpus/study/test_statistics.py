@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from benchmarks.comparisons import DESIGNS, Design, simulate
-from metaphorist.corpus.study.statistics import Sample, corrected, difference, p_value, rate, ratio
+from metaphorist.corpus.study.statistics import Sample, compare_counts, corrected, p_value, rate
 
 
 def documents(seed, count, mean, *, shape=2):
@@ -30,11 +30,12 @@ def test_intervals_are_those_of_resampling_documents():
     for counts, sizes in both:
         picks = generator.integers(len(sizes), size=(3000, len(sizes)))
         drawn.append(counts[picks].sum(axis=1) / sizes[picks].sum(axis=1))
-    a, b = (rate(Sample.of(*own)) for own in both)
+    a, b = (Sample.of(*own) for own in both)
+    gap = compare_counts(a, b)
     for estimate, values in (
-        (a, drawn[0]),
-        (difference(a, b), drawn[0] - drawn[1]),
-        (ratio(a, b), drawn[0] / drawn[1]),
+        (rate(a), drawn[0]),
+        (gap.difference, drawn[0] - drawn[1]),
+        (gap.ratio, drawn[0] / drawn[1]),
     ):
         limits = np.quantile(values, [0.025, 0.975])
         assert estimate[1:] == pytest.approx(limits, abs=0.07 * np.ptp(limits))
@@ -49,6 +50,16 @@ def test_p_is_that_of_shuffling_documents():
     assert 0.001 < expected < 0.2
     p = p_value(Sample.of(counts_a, sizes_a), Sample.of(counts_b, sizes_b))
     assert 0.8 * expected < p < 1.6 * expected
+
+
+def test_p_is_never_small_where_the_interval_holds_no_difference():
+    generator = np.random.default_rng(0)
+    sizes = np.ceil(generator.lognormal(3, 1, (2, 5000, 8)))
+    a, b = map(Sample.of, generator.poisson(sizes * np.array([0.9, 0.6])[:, None, None]), sizes)
+    difference, ratio, p = compare_counts(a, b, is_share=False)
+    assert 100 < np.sum(p < 0.05) < 4000
+    assert (difference.low[p < 0.05] > 0).all()
+    assert (ratio.low[p < 0.05] > 1).all()
 
 
 def test_one_document_full_of_a_word_is_no_finding():
@@ -76,3 +87,8 @@ def test_the_correction_is_benjamini_and_hochbergs_with_a_share_for_each_family(
     assert corrected(p, np.zeros(4, int)) == pytest.approx([0.02, 0.04, 0.04, 0.02])
     lone = corrected(np.r_[0.01, np.linspace(0.1, 1, 1000)], np.r_[0, np.ones(1000, int)])
     assert lone[0] == pytest.approx(0.02)
+
+
+def test_weak_findings_do_not_ride_on_another_familys_strong_ones():
+    p, families = np.r_[0.03, 0.5, 0.7, 0.9, np.full(100, 1e-6)], np.repeat([0, 1], [4, 100])
+    assert corrected(p, families)[0] == pytest.approx(0.12)

@@ -74,7 +74,8 @@ def counted(count: float, noun: str) -> str:
 
 
 def probability(p: float) -> str:
-    return "< 0.001" if p < 0.001 else f"= {p:.3f}" if p < 0.1 else f"= {p:.2f}"
+    """Rounded down, so that 0.0496 does not read as 0.05."""
+    return "< 0.001" if p < 0.001 else f"= {math.floor(p * 1000) / 1000:.3f}"
 
 
 def link(

@@ -16,11 +16,9 @@ from metaphorist.corpus.study.statistics import (
     Estimate,
     Floats,
     Sample,
+    compare_counts,
     corrected,
-    difference,
     p_value,
-    rate,
-    ratio,
 )
 from metaphorist.tokens import Indices, Mask
 
@@ -142,18 +140,17 @@ def _test(contrasts: Sequence[Contrast], measures: Measures, tables: Sequence[Ta
         samples.append([sample[at] for sample in own])
     contrast_of, measure_of, families = np.concatenate(places, axis=1)
     a, b, summed_a, summed_b = map(Sample.stack, zip(*samples, strict=True))
-    is_share = measures.is_share[measure_of]
-    rates = rate(a, beside=b, is_share=is_share), rate(b, beside=a, is_share=is_share)
-    p, summed_p = p_value(a, b), p_value(summed_a, summed_b, are_counts=False)
+    gap = compare_counts(a, b, is_share=measures.is_share[measure_of])
+    summed_p = p_value(summed_a, summed_b)  # these may vary less than counts of independent words
     return Tests(
         contrasts=contrast_of,
         measures=measure_of,
         a=a,
         b=b,
-        difference=difference(*rates),
-        ratio=ratio(*rates),
-        p=p,
-        p_adjusted=corrected(p, families),
+        difference=gap.difference,
+        ratio=gap.ratio,
+        p=gap.p,
+        p_adjusted=corrected(gap.p, families),
         summed_difference=summed_a.count / a.size - summed_b.count / b.size,
         summed_p=summed_p,
         summed_p_adjusted=corrected(summed_p, families),

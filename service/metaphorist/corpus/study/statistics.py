@@ -14,6 +14,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from metaphorist.tokens import Mask
+
 Floats = NDArray[np.float64]
 
 LEVEL = 0.05
@@ -31,6 +33,12 @@ class Estimate(NamedTuple):
     value: Floats
     low: Floats
     high: Floats
+
+
+class Gap(NamedTuple):
+    difference: Estimate
+    ratio: Estimate
+    p: Floats
 
 
 @dataclass(frozen=True)
@@ -93,9 +101,7 @@ def size_terms(n: Floats) -> list[Floats]:
 
 
 @_allowing_nan
-def rate(
-    sample: Sample, *, beside: Sample | None = None, is_share: NDArray[np.bool_] | bool = True
-) -> Estimate:
+def rate(sample: Sample, *, beside: Sample | None = None, is_share: Mask | bool = True) -> Estimate:
     """A score interval, widened by the dispersion and by Student's t. It needs two documents.
 
     It is never narrower than for independent words. A share cannot pass 1. A group in which few
@@ -109,7 +115,7 @@ def rate(
         dispersion = np.where(
             is_sparse, np.fmax(dispersion, _own_dispersion(beside)[0]), dispersion
         )
-    k = np.maximum(_t_of(_Z, freedom) ** 2 * dispersion, _Z**2 * _least_dispersion(y / n))
+    k = np.maximum(_t_of(_Z, freedom) ** 2 * dispersion, _Z**2 * _least_dispersion(y / n, is_share))
     k = np.where(sample.documents < 2, np.nan, k)
     low = y * y / (y + k / 2 + np.sqrt(k * y + k * k / 4)) / n
     more = y + np.maximum(dispersion - 1, 0)  # the next document might have held another burst
@@ -117,34 +123,24 @@ def rate(
     return Estimate(y / n, low, np.where(is_share, np.minimum(high, 1), high))
 
 
-def difference(a: Estimate, b: Estimate) -> Estimate:
-    """a - b, by Newcombe's square-and-add method, which keeps the intervals' asymmetry."""
-    value = a.value - b.value
-    below = np.hypot(a.value - a.low, b.high - b.value)
-    above = np.hypot(a.high - a.value, b.value - b.low)
-    return Estimate(value, value - below, value + above)
+@_allowing_nan
+def compare_counts(a: Sample, b: Sample, *, is_share: Mask | bool = True) -> Gap:
+    """Where the interval holds 0, p is never less than the interval implies."""
+    rates = rate(a, beside=b, is_share=is_share), rate(b, beside=a, is_share=is_share)
+    gap, both = _difference(*rates), a + b
+    p = p_value(a, b, least_dispersion=_least_dispersion(both.count / both.size, is_share))
+    reach = abs(gap.value) / np.where(gap.value > 0, gap.value - gap.low, gap.high - gap.value)
+    p = np.where(reach <= 1, np.maximum(p, _two_sided(_Z * reach)), p)
+    return Gap(gap, _ratio(*rates), p)
 
 
 @_allowing_nan
-def ratio(a: Estimate, b: Estimate) -> Estimate:
-    """a / b. Its interval holds each r for which the interval of a - rb holds 0."""
-
-    def lower(a: Estimate, b: Estimate) -> Floats:
-        product, c = a.value * b.value, a.low * (2 * a.value - a.low)
-        root = np.sqrt(np.maximum(product**2 - c * b.high * (2 * b.value - b.high), 0))
-        return np.where(a.value > 0, c / (product + root), 0)
-
-    return Estimate(a.value / b.value, lower(a, b), 1 / lower(b, a))
-
-
-@_allowing_nan
-def p_value(a: Sample, b: Sample, *, are_counts: bool = True) -> Floats:
+def p_value(a: Sample, b: Sample, *, least_dispersion: Floats | float = 0) -> Floats:
     """Two-sided, for equal rates: the log-likelihood ratio G², divided by the dispersion.
 
     Each way to estimate the dispersion fails somewhere, so the largest p is taken. That from
     shuffling the documents between the groups needs groups that are alike in all but name. That
-    from each group's own documents needs many of them, and enough that have the word. Sums of
-    probabilities, unlike counts, may vary less than independent words would.
+    from each group's own documents needs many of them, and enough that have the word.
     """
     both = a + b
     pooled, share = both.count / both.size, a.size / both.size
@@ -155,27 +151,54 @@ def p_value(a: Sample, b: Sample, *, are_counts: bool = True) -> Floats:
     # Bursts count for more where the smaller group has the longer documents.
     squares = (1 - share) / share * a.sizes[..., 2] + share / (1 - share) * b.sizes[..., 2]
     shuffled += np.maximum(shuffled - 1, 0) * np.maximum(squares / both.sizes[..., 2] - 1, 0)
-    if are_counts:
-        shuffled = np.maximum(shuffled, _least_dispersion(pooled))
+    shuffled = np.maximum(shuffled, least_dispersion)
 
     (own_a, freedom_a), (own_b, freedom_b) = _own_dispersion(a), _own_dispersion(b)
     own_a, own_b = own_a * (1 - share), own_b * share
     freedom = (own_a + own_b) ** 2 / (own_a**2 / freedom_a + own_b**2 / freedom_b)  # Welch's
     z = np.fmin(np.sqrt(g2 / shuffled), _z_of(np.sqrt(g2 / (own_a + own_b)), freedom))
-    return np.asarray(_erfc(np.where(g2 > 1e-9, z, 0) / math.sqrt(2)))
+    return _two_sided(np.where(g2 > 1e-9, z, 0))
 
 
 def corrected(p: Floats, families: NDArray[np.intp]) -> Floats:
-    """Benjamini and Hochberg's correction over all the tests, weighted so that each family has
-    an equal share of the false discovery rate: a thousand lemmas do not drown two densities.
+    """The larger of two corrections for the false discovery rate.
+
+    One is over all the tests, weighted so that each family has an equal share: a thousand lemmas
+    do not drown two densities. The other is within each family, so that weak findings in one do
+    not ride on strong ones in another.
     """
     _, family, sizes = np.unique(families, return_inverse=True, return_counts=True)
-    weighted = p * sizes[family] * len(sizes)
-    order = np.argsort(weighted)
-    by_rank = weighted[order] / np.arange(1, len(p) + 1)
-    result = np.empty_like(p)
-    result[order] = np.minimum.accumulate(by_rank[::-1])[::-1]
+    result = _benjamini_hochberg(p * sizes[family] * len(sizes) / max(1, len(p)))
+    for number in range(len(sizes)):
+        own = family == number
+        result[own] = np.maximum(result[own], _benjamini_hochberg(p[own]))
     return np.clip(result, p, 1)
+
+
+def _benjamini_hochberg(p: Floats) -> Floats:
+    order, result = np.argsort(p), np.empty_like(p)
+    by_rank = p[order] * len(p) / np.arange(1, len(p) + 1)
+    result[order] = np.minimum.accumulate(by_rank[::-1])[::-1]
+    return result
+
+
+def _difference(a: Estimate, b: Estimate) -> Estimate:
+    """a - b, by Newcombe's square-and-add method, which keeps the intervals' asymmetry."""
+    value = a.value - b.value
+    below = np.hypot(a.value - a.low, b.high - b.value)
+    above = np.hypot(a.high - a.value, b.value - b.low)
+    return Estimate(value, value - below, value + above)
+
+
+def _ratio(a: Estimate, b: Estimate) -> Estimate:
+    """a / b. Its interval holds each r for which the interval of a - rb holds 0."""
+
+    def lower(a: Estimate, b: Estimate) -> Floats:
+        product, c = a.value * b.value, a.low * (2 * a.value - a.low)
+        root = np.sqrt(np.maximum(product**2 - c * b.high * (2 * b.value - b.high), 0))
+        return np.where(a.value > 0, c / (product + root), 0)
+
+    return Estimate(a.value / b.value, lower(a, b), 1 / lower(b, a))
 
 
 def _squares(sample: Sample) -> Floats:
@@ -195,9 +218,13 @@ def _own_dispersion(sample: Sample) -> tuple[Floats, Floats]:
     return dispersion, np.maximum(n**2 / n2 - 1, 1)
 
 
-def _least_dispersion(rates: Floats) -> Floats:
-    """That of a binomial count. It stays above 0, for a rate per mention may reach 1."""
-    return np.maximum(1 - rates, 0.5)
+def _least_dispersion(rates: Floats, is_share: Mask | bool) -> Floats:
+    """That of independent words: of a binomial count for a share, or else of a Poisson count."""
+    return np.where(is_share, np.maximum(1 - rates, 0.5), 1)
+
+
+def _two_sided(z: Floats) -> Floats:
+    return np.asarray(_erfc(z / math.sqrt(2)))
 
 
 def _z_of(t: Floats, freedom: Floats) -> Floats:
