@@ -166,6 +166,9 @@ def test_a_run_is_not_resumed_by_another_recipe_nor_a_model_overwritten(command,
     assert "exists already" in capsys.readouterr().err
     assert main([*command("tiny", "schedule.epochs=2"), "--no-export"]) == 2
     assert "another recipe" in capsys.readouterr().err
+    torch.save({"network": {}}, tmp_path / "tiny-run/checkpoint.pt")
+    assert main([*command("tiny", "schedule.epochs=1"), "--no-export"]) == 2
+    assert "another release" in capsys.readouterr().err
 
 
 def test_a_base_install_names_the_missing_extra(tmp_path):

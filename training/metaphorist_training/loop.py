@@ -13,9 +13,12 @@ from pydantic import BaseModel, ConfigDict, Field
 from torch.utils.data import DataLoader, Dataset
 from tqdm import tqdm
 
+from metaphorist.errors import InputError
 from metaphorist.files import replacing
 
 Batch = TypeVar("Batch")
+
+_CHECKPOINT_VERSION = 2
 
 
 class Schedule(BaseModel):
@@ -179,6 +182,7 @@ def _save(
 ) -> None:
     checkpoint.parent.mkdir(parents=True, exist_ok=True)
     saved = {
+        "version": _CHECKPOINT_VERSION,
         "state": state,
         "network": network.state_dict(),
         "optimiser": optimiser and optimiser.state_dict(),
@@ -193,6 +197,10 @@ def _restore(
     checkpoint: Path, network: torch.nn.Module, optimiser: torch.optim.Optimizer
 ) -> dict[str, Any]:
     saved = torch.load(checkpoint, map_location="cpu", weights_only=True)
+    if saved.get("version") != _CHECKPOINT_VERSION:
+        raise InputError(
+            f"{checkpoint.parent} was begun by another release. Delete it, or choose another --run."
+        )
     network.load_state_dict(saved["network"])
     if saved["optimiser"] is not None:
         optimiser.load_state_dict(saved["optimiser"])

@@ -3,7 +3,8 @@
 `inline` is the paper's layout: a copy of the sentence per verb, with the markers in place.
 `packed` has one copy, followed by every verb's markers. A packed marker starts from the state of
 the piece that it marks, and attends to the sentence and to its own verb's markers; the sentence
-does not attend to it (levitated markers: Zhong and Chen 2021). `none` is a plain tagger.
+does not attend to it (levitated markers: Zhong and Chen 2021). The closing ones may be left
+out. `none` is a plain tagger.
 """
 
 from typing import Literal
