@@ -26,7 +26,7 @@ GRAPH_FILE = "model.onnx"
 CLASSES = [(tag, inflection) for tag in (*WORD_TAGS, "PUNCT") for inflection in INFLECTIONS]
 
 MAX_WINDOW_TOKENS = 160
-_MAX_BATCH_TOKENS = 320  # larger batches lose more to padding than they gain
+_MAX_BATCH_TOKENS = 480  # larger batches lose more to padding than they gain
 _TAGS = np.array([TAG_IDS[tag] for tag, _ in CLASSES])
 
 

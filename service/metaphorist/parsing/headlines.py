@@ -1,5 +1,7 @@
 """Headlines, in Title Case or capitals, respelt as ordinary sentences for the parser to read."""
 
+from itertools import pairwise
+
 from metaphorist.parsing.vocabulary import Vocabulary
 from metaphorist.text.words import is_word
 
@@ -8,9 +10,19 @@ _MINOR = frozenset(
     "a an the and or but nor yet so if of to for from with in on at by as is be it vs vs. v v. "  # noqa: SIM905
     "into onto upon over amid up off out per via than 's n't not 're 'll 've 'm 'd".split()
 )
-# Common words that are part of the name which follows them: "White House", "New York".
+# Common words that are part of the name which follows them: "New York", "North Korea".
 _NAME_STARTS = frozenset(
-    "new white united north south east west great middle supreme federal prime king queen".split()  # noqa: SIM905
+    "new united north south east west great king queen".split()  # noqa: SIM905
+)
+# Names that the news is full of, and that end in a common word.
+_NAME_PAIRS = frozenset(
+    tuple(name.split())
+    for name in (
+        *("white house", "supreme court", "wall street", "downing street", "capitol hill"),
+        *("united states", "united kingdom", "united nations", "european union", "middle east"),
+        *("federal reserve", "world bank", "world cup", "red cross", "security council"),
+        *("state department", "justice department", "silicon valley", "york times"),
+    )
 )
 
 
@@ -35,8 +47,10 @@ class SentenceCase:
     def __call__(self, forms: list[str]) -> list[str]:
         is_shouted = not any(len(form) > 1 and form.istitle() for form in forms)
         words = [self._usual(form, is_shouted) for form in forms]
-        for index, (word, following) in enumerate(zip(words, [*words[1:], ""], strict=True)):
-            if word.islower() and (index == 0 or (word in _NAME_STARTS and following.istitle())):
+        for index, (word, following) in enumerate(pairwise([*words, ""])):
+            if (word.lower(), following.lower()) in _NAME_PAIRS:
+                words[index : index + 2] = word.capitalize(), following.capitalize()
+            elif word.islower() and (index == 0 or (word in _NAME_STARTS and following.istitle())):
                 words[index] = word.capitalize()
         return words
 
