@@ -70,7 +70,8 @@ def tuned_taggers(folder: Path, sample: Text, *, cores: int) -> Iterator[tuple[s
     """C: roberta-base in int8, as `(graph, setting, peer)` for every setting worth trying.
 
     The `dynamic` graph is the usual one. `static` is written by our exporter,
-    so it has every trick of our graph: fixed ranges, and no padding outside attention.
+    so it has every trick of our graph: fixed ranges, no padding outside attention, and attention
+    by plain products, which on a CPU are quicker than the fused node.
     """
     network = from_pretrained(NetworkOptions(encoder=ROBERTA, layout="none")).eval()
     dynamic, static = folder / "dynamic.onnx", folder / "static.onnx"
@@ -103,7 +104,7 @@ def tuned_taggers(folder: Path, sample: Text, *, cores: int) -> Iterator[tuple[s
         session = onnxruntime.InferenceSession(
             path, options, disabled_optimizers=["SkipLayerNormFusion"]
         )
-        _assert_fused(folder / "optimised.onnx", network.encoder.shape.layers)
+        _assert_optimised(folder / "optimised.onnx", network.encoder.shape.layers)
         for budget in BUDGETS:
             setting = f"{cores // threads} streams of {threads} threads, {budget} pieces"
             yield name, setting, partial(prepare, session, budget, cores // threads)
@@ -155,7 +156,9 @@ def _dynamic_graph(weights: Arrays, shape: EncoderShape) -> Graph:
     return graph
 
 
-def _assert_fused(optimised: Path, layers: int) -> None:
+def _assert_optimised(optimised: Path, layers: int) -> None:
+    """Every product with weights is in int8, and attention is fused or as in our own graph."""
     nodes = Counter(n.op_type for n in onnx.load(optimised, load_external_data=False).graph.node)
-    assert nodes["QAttention"] + nodes["MultiHeadAttention"] == layers, f"not fused: {nodes}"
-    assert not nodes["Softmax"], f"not fused: {nodes}"
+    int8 = nodes["QAttention"] + nodes["DynamicQuantizeMatMul"] + nodes["MatMulIntegerToFloat"]
+    assert int8 == 4 * layers, f"not optimised: {nodes}"
+    assert nodes["QAttention"] + nodes["FusedMatMul"] == layers, f"not optimised: {nodes}"
