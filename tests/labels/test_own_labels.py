@@ -83,6 +83,8 @@ SAVED_FORMS = {
     "title": "My first labels\n" + TABS,
     "title and header": "Batch 1\n\nLabel\tToken\tNote\n" + lay_out("{label}\t{token}\tfine"),
     "notes of two lines": "token\tlabel\tnote\n" + lay_out('{token}\t{label}\t"a,\n\n""b"""'),
+    "short notes of many lines": "token,label,note\n"
+    + lay_out('{token},{label},"{number}\nI;{number}\nno;{number}\ny;{number}"'),
     "repeated header": "token\tlabel\n" + lay_out("{token}\t{label}", gap="\ntoken\tlabel"),
 }
 

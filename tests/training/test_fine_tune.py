@@ -68,4 +68,6 @@ def test_too_few_labels_are_refused_before_training(fine_tune, capsys):
     Path("own.conll").write_text("Prices\t0\nsoared\t1\n")
     assert fine_tune("mine") == 2
     assert "too few labels" in capsys.readouterr().err
+    assert fine_tune("runs/mine") == 2
+    assert "for itself" in capsys.readouterr().err
     assert not Path("runs").exists()

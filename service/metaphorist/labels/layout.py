@@ -7,17 +7,14 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from metaphorist.errors import InputError
+from metaphorist.formats.header import HEAD_ROWS
 from metaphorist.labels.names import is_decided, is_label, parse_label
-from metaphorist.labels.rows import Row
+from metaphorist.labels.rows import LABEL_NAMES, TOKEN_NAMES, Row
 
-_TOKEN_NAMES = ("token", "tokens", "word", "words", "form", "text")
-_LABEL_NAMES = ("label", "labels", "gold", "metaphor", "mrw", "tag", "tags")
 _DOCUMENT_NAMES = ("document", "documentid", "doc", "docid")
 _SENTENCE_NAMES = ("sentence", "sentenceid", "sent", "sentid")
 _CONTEXT_NAMES = ("sentence", "sent", "text", "context")
 _OUR_NAMES = ("text", "metaphor", "id", "sentence", "index")  # in the CSV of `metaphorist detect`
-
-_HEAD_ROWS = 50
 
 
 class Layout(NamedTuple):
@@ -35,9 +32,9 @@ class Layout(NamedTuple):
 def find_layout(rows: list[Row], *, unit: str) -> tuple[Layout, list[Row]]:
     """Also gives the rows without the header and any title."""
     has_seen_label = False
-    for position, row in enumerate(rows[:_HEAD_ROWS]):
+    for position, row in enumerate(rows[:HEAD_ROWS]):
         names = [re.sub("[^a-z]", "", cell.lower()) for cell in row.cells]
-        tokens, labels = _named(names, _TOKEN_NAMES), _named(names, _LABEL_NAMES)
+        tokens, labels = _named(names, TOKEN_NAMES), _named(names, LABEL_NAMES)
         # Further down, "word metaphor" is a token and its label.
         if tokens and labels and not (has_seen_label and all(is_label(names[c]) for c in labels)):
             body = rows[position + 1 :]
@@ -56,14 +53,14 @@ def _named(names: list[str], wanted: tuple[str, ...]) -> tuple[int, ...]:
 def _under_header(header: list[str], names: list[str], rows: list[Row]) -> Layout:
     rows = [row for row in rows if row.cells]
     plain = [cell.lower() for cell in header]
-    labels = _holding(is_label, _named(names, _LABEL_NAMES), rows)
+    labels = _holding(is_label, _named(names, LABEL_NAMES), rows)
     if {*_OUR_NAMES} <= {*plain}:
         token, label, document, sentence, index = map(plain.index, _OUR_NAMES)
         # A carried column is the same all through a sentence. One that the user added is not.
         added = {c for c in labels if _varies(c, (document, sentence), index, rows)}
         label = _only("labels", sorted({label, *added}), header, rows, _meaning)
         return Layout(token, label, (document,), (sentence,), index, header)
-    tokens = _holding(_could_be_token, _named(names, _TOKEN_NAMES), rows)
+    tokens = _holding(_could_be_token, _named(names, TOKEN_NAMES), rows)
     token = _only("tokens", tokens, header, rows, str)
     contexts = [c for c in _named(names, _CONTEXT_NAMES) if _surrounds(c, token, rows)]
     # Of a sentence and the whole text around it, the sentence is the shorter.
@@ -114,9 +111,8 @@ def _could_be_token(cell: str) -> bool:
 
 def _surrounds(column: int, token: int, rows: list[Row]) -> bool:
     pairs = [(row.cell(token).lower(), text.lower()) for row in rows if (text := row.cell(column))]
-    return 2 * sum(word in text and word != text and " " in text for word, text in pairs) > len(
-        pairs
-    )
+    within = sum(word in text and word != text and " " in text for word, text in pairs)
+    return 2 * within > len(pairs)
 
 
 def _varies(column: int, within: tuple[int, ...], index: int, rows: list[Row]) -> bool:
@@ -147,11 +143,10 @@ def _without_header(rows: list[Row], unit: str) -> tuple[Layout, list[Row]]:
                 f"{unit.title()} {row.line} has {len(row.cells)} columns, and {unit} {widest.line} "
                 f"has {len(widest.cells)}. Put the label last on every {unit}, or {advice}."
             )
+    last = [_meaning(row.cell(label)) for row in filled]
     for column in range(token + 1, label):
         found = [_meaning(row.cell(column)) for row in filled]
-        if {0, 1} <= {*found} <= {0, 1, None} and found != [
-            _meaning(r.cell(label)) for r in filled
-        ]:
+        if {0, 1} <= {*found} <= {0, 1, None} and found != last:
             raise InputError(
                 f"Columns {column + 1} and {label + 1} could each hold the labels: {advice}."
             )

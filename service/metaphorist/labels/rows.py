@@ -9,11 +9,16 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from metaphorist.errors import InputError
+from metaphorist.formats.columns import column_key
 from metaphorist.formats.delimited import Delimited
+from metaphorist.formats.header import HEAD_ROWS, Header
 from metaphorist.formats.opening import File
 from metaphorist.formats.sandbox import Sandbox
 from metaphorist.formats.sheets import read_sheets
 from metaphorist.labels.names import is_decided, is_label
+
+TOKEN_NAMES = ("token", "tokens", "word", "words", "form", "text")
+LABEL_NAMES = ("label", "labels", "gold", "metaphor", "mrw", "tag", "tags")
 
 _DOCUMENT_MARK = re.compile(
     r"-docstart-|#\s*(?:newdoc\b(?:\s+id\b)?[\s=:]*|(?:doc|document)(?:[_ ]id)?\s*[=:])(.*)",
@@ -87,17 +92,29 @@ def _remark(number: int, line: str, separator: str) -> Row | None:
 
 
 def _separator(lines: list[str]) -> str:
-    """Told from the shortest labelled lines, since other tokens and notes may hold separators."""
+    """That of the header, or else of the shortest labelled lines: others may hold separators."""
+    for name in TOKEN_NAMES:
+        header = _sniff(lines[:HEAD_ROWS], name)
+        keys = {column_key(cell) for cell in header.cells}
+        if name in keys and not keys.isdisjoint(LABEL_NAMES):
+            return header.separator
     labelled = (
         line
         for line in dict.fromkeys(lines)
         if len(words := _WORD.findall(line)) > 1 and line[0] != "#" and any(map(is_decided, words))
     )
-    if shortest := sorted(labelled, key=len)[:50]:
-        header = Delimited(File("\n".join(shortest).replace('"', "").encode()), None).header
-        if len(header.cells) > 1:
-            return header.separator
+    header = _sniff(sorted(labelled, key=len)[:HEAD_ROWS], None)
+    if len(header.cells) > 1:
+        return header.separator
     return "\t" if any("\t" in line.strip() for line in lines) else " "
+
+
+def _sniff(lines: list[str], column: str | None) -> Header:
+    """Without the quotation marks, which may be bare tokens."""
+    text = "\n".join(lines).replace('"', "")
+    return (
+        Delimited(File(text.encode()), column).header if _WORD.search(text) else Header("", 0, [])
+    )
 
 
 def _records(lines: list[str], separator: str) -> Iterator[tuple[int, str]]:

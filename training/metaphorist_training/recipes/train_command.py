@@ -5,7 +5,7 @@ import json
 from contextlib import suppress
 from pathlib import Path
 
-from metaphorist.errors import MetaphoristError
+from metaphorist.errors import InputError, MetaphoristError
 from metaphorist_training.recipes.export_command import export_run, require_free
 from metaphorist_training.recipes.loader import claim_run, kind_module, read_recipe, shipped_recipes
 
@@ -31,6 +31,10 @@ def run(arguments: argparse.Namespace) -> int:
     output = arguments.output or folder / name
     if not arguments.no_export:
         require_free(output)
+        if output.resolve() == folder.resolve():
+            raise InputError(
+                f"The run needs {folder} for itself. Choose another --output or --run."
+            )
     claim_run(folder, recipe)
     module = kind_module(recipe.kind)
     # Other recipes' runs are the start of later stages.
