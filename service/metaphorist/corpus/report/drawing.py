@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
+from statistics import median
 from typing import NamedTuple
 
 from metaphorist.corpus.report.wording import Interval, Unit
@@ -88,12 +89,12 @@ class Drawing:
 
     def series(self, places: Sequence[float], points: Sequence[Point]) -> None:
         """Along an axis of numbers. The line breaks where a number is missing."""
-        across = _Axis.around(places, 52, WIDTH - 20, steps=6)
+        across = _Axis.around(places, 52, WIDTH - 20, steps=9 if max(places) < 10_000 else 4)
         up = _Axis.around(_extent(points), self.height + 210, self.height + 6, steps=6)
         for tick in up.ticks:
             self._grid(46, up.at(tick), WIDTH - 12, up.at(tick))
             self._text(self._tick(tick), 42, up.at(tick), "end")
-        for tick in across.ticks:
+        for tick in across.ticks[:: 1 + (len(across.ticks) > 7)]:
             self._text(f"{tick:.12g}", across.at(tick), self.height + 226, "middle")
         step = min(b - a for a, b in pairwise(places))
         for (a, first), (b, second) in pairwise(zip(places, points, strict=True)):
@@ -207,8 +208,12 @@ def _extent(points: Sequence[Point]) -> list[float]:
     """The interval of a handful of documents may be so wide that it would hide all the others."""
     values = [p.interval.value for p in points if not math.isnan(p.interval.value)]
     limits = [limit for p in points if p.interval.has_limits for limit in p.interval[1:]]
-    widest = 2 * max(values, default=0) or math.inf
-    return [*values, *(min(limit, widest) for limit in limits)]
+    if not values:
+        return []
+    widths = [p.interval.high - p.interval.low if p.interval.has_limits else 0 for p in points]
+    margin = max((max(values) - min(values)) / 2, 2 * median(widths))
+    least, most = min(values) - margin, max(values) + margin
+    return [*values, *(min(max(limit, least), most) for limit in limits)]
 
 
 def _shortened(name: str, characters: int) -> str:
