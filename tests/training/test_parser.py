@@ -22,7 +22,6 @@ from metaphorist_training.parser.evaluation import evaluate_parser, score_parses
 from metaphorist_training.parser.export import check_graph, export_graph
 from metaphorist_training.parser.network import ParserNetwork, Shape
 from metaphorist_training.parser.recipe import Recipe, export, train
-from metaphorist_training.parser.student import narrowed
 
 TREEBANK = Path(__file__).parents[1] / "parsing" / "tiny.conllu"
 SHAPE = Shape(vector_width=8, trait_width=16, lstm_width=16, hidden_width=32, arc_width=8)
@@ -32,16 +31,6 @@ RECIPE = Recipe(
     batch_tokens=40,
     network=SHAPE,
     schedule={"epochs": 25, "learning_rate": 0.02, "keep_best": False, "mixed_precision": False},
-    student={
-        "lstm_width": 12,
-        "batch_tokens": 40,
-        "schedule": {
-            "epochs": 8,
-            "learning_rate": 0.01,
-            "keep_best": False,
-            "mixed_precision": False,
-        },
-    },
 )
 
 
@@ -82,9 +71,7 @@ def trained(data, tmp_path_factory):
 def test_a_trained_parser_loads_and_parses_a_new_sentence(trained, data):
     report = evaluate_parser(load_parser(trained), data)
     assert set(report["EWT dev"].values()) == {100}
-    card = (trained / "README.md").read_text()
-    assert "CC BY-SA 4.0" in card
-    assert "12 wide" in card
+    assert "CC BY-SA 4.0" in (trained / "README.md").read_text()
     assert Manifest.read(trained).data == [FILES["train"], "text/notes.txt"]
 
 
@@ -96,14 +83,6 @@ def test_no_test_sentence_is_trained_on(trained):
     words = json.loads((trained / "vocabulary.json").read_text())["words"]
     assert "otters" in words
     assert "yak" not in words
-
-
-def test_a_student_of_the_full_width_starts_as_its_teacher():
-    vectors = torch.ones(2, SHAPE.vector_width, dtype=torch.int8)
-    teacher = ParserNetwork(SHAPE, vectors, traits=1, relations=2).eval()
-    features = torch.from_numpy(FeatureExtractor(["a"], ["wb"])([["a", "b", "c", "a"]]))
-    found, wanted = narrowed(teacher, SHAPE.lstm_width)(features), teacher(features)
-    torch.testing.assert_close(found[1:], wanted[1:])
 
 
 def test_export_notices_a_graph_that_differs_from_torch(tmp_path):

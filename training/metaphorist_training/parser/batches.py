@@ -1,9 +1,7 @@
 """Trees as batches for the embedded parser, varied so that it reads text as people type it."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from random import Random
-from typing import TypeVar
 
 import torch
 
@@ -29,7 +27,6 @@ _JOINED_SHARE = 0.5
 _UNSTOPPED_SHARE = 0.1
 _CASE_SHARES = {"kept": 0.79, "lower": 0.07, "upper": 0.06, "title": 0.04, "headline": 0.04}
 
-Labels = TypeVar("Labels")
 Row = tuple[list[str], torch.Tensor]  # forms, and (tokens, 5): a batch's other fields
 
 
@@ -54,24 +51,17 @@ class TreeBatcher:
         return self._batches([row for row, _ in self._rows])
 
     def _batches(self, rows: list[Row]) -> list[Batch]:
+        by_length = defaultdict(list)
+        for row in rows:
+            by_length[len(row[0])].append(row)
         batches = []
-        for part in by_length(rows, self._batch_tokens):
-            features = torch.from_numpy(self._extract([forms for forms, _ in part]))
-            labels = torch.stack([labels for _, labels in part])
-            batches.append(Batch(features, *labels.unbind(2)))
+        for length, alike in by_length.items():
+            count = min(len(alike), max(1, round(len(alike) * length / self._batch_tokens)))
+            for part in (alike[first::count] for first in range(count)):
+                features = torch.from_numpy(self._extract([forms for forms, _ in part]))
+                labels = torch.stack([labels for _, labels in part])
+                batches.append(Batch(features, *labels.unbind(2)))
         return batches
-
-
-def by_length(
-    rows: list[tuple[list[str], Labels]], batch_tokens: int
-) -> Iterator[list[tuple[list[str], Labels]]]:
-    """Groups of about `batch_tokens` tokens, each of sentences of one length."""
-    groups = defaultdict(list)
-    for row in rows:
-        groups[len(row[0])].append(row)
-    for length, alike in groups.items():
-        count = min(len(alike), max(1, round(len(alike) * length / batch_tokens)))
-        yield from (alike[first::count] for first in range(count))
 
 
 def _row(tree: Tree) -> Row:
@@ -96,11 +86,6 @@ def _vary(row: Row, random: Random) -> Row:
     unstop = random.random() < _UNSTOPPED_SHARE and len(forms) > 1 and forms[-1] == "."
     if unstop and len(forms) - 1 not in labels[:, 2]:
         forms, labels = forms[:-1], labels[:-1]
-    return recased(forms, random), labels
-
-
-def recased(forms: list[str], random: Random) -> list[str]:
-    """Mostly as they are."""
     match random.choices(list(_CASE_SHARES), list(_CASE_SHARES.values()))[0]:
         case "lower":
             forms = [form.lower() for form in forms]
@@ -110,4 +95,4 @@ def recased(forms: list[str], random: Random) -> list[str]:
             forms = [form[:1].upper() + form[1:] for form in forms]
         case "headline":
             forms = [form[0].upper() + form[1:] if len(form) > 3 else form for form in forms]
-    return forms
+    return forms, labels

@@ -27,8 +27,7 @@ _CARD = """\
 A parser for metaphorist: load it with `--parser FOLDER`. From English tokens it gives Universal
 Dependencies tags, lemmas, and each verb's subject and object, but no whole tree. It is a
 {shape.layers}-layer BiLSTM, {shape.lstm_width} wide in each direction, over word vectors, affixes
-and letter case, and it runs in int8. `manifest.json` holds its recipe. If that has a `student`,
-these weights were distilled from the wider `network`.
+and letter case, and it runs in int8. `manifest.json` holds its recipe.
 
 ## Scores
 
@@ -42,8 +41,8 @@ In percent, on the gold tokens of EWT dev, on which the epoch was chosen. For th
 ## Data and licence
 
 The labels are those of UD English EWT (Silveira et al. 2014), under CC BY-SA 4.0. Share these
-weights under the same licence. Any other file below is unlabelled text, which gave word
-counts for the vectors, and sentences for a student.
+weights under the same licence. Any other file below is unlabelled text, which gave only word
+counts for the vectors.
 
 {sources}
 """

@@ -42,9 +42,6 @@ class Batch(NamedTuple):
     relations: Tensor
     roles: Tensor  # what the token is to its head: 0 subject, 1 object, -1 neither
 
-    def to(self, device: torch.device) -> "Batch":
-        return Batch(*(field.to(device) for field in self))
-
 
 class Outputs(NamedTuple):
     states: Tensor  # (sentences, tokens, 2 * lstm_width)
@@ -115,14 +112,16 @@ class ParserNetwork(nn.Module):
         arcs = self.arcs(hidden) + barred[:, None, :, None] + barred[:, None, None, :]
         return Outputs(states, self.tags(hidden), self.inflections(hidden), arcs)
 
-    def loss(self, batch: Batch, *, whole_trees: bool = True) -> Tensor:
+    def loss(self, batch: Batch) -> Tensor:
         """Summed over tokens."""
         outputs = self(batch.features)
-        labelled = [(outputs.tags, batch.tags), (outputs.inflections, batch.inflections)]
-        if whole_trees:
-            hidden = self.tree_hidden(outputs.states).relu()
-            labelled.append((self.tree_arcs(hidden)[:, 0], batch.heads))
-            labelled.append((self.tree_relations(hidden), batch.relations))
+        hidden = self.tree_hidden(outputs.states).relu()
+        labelled = [
+            (outputs.tags, batch.tags),
+            (outputs.inflections, batch.inflections),
+            (self.tree_arcs(hidden)[:, 0], batch.heads),
+            (self.tree_relations(hidden), batch.relations),
+        ]
         losses = [cross_entropy(x.flatten(0, 1), y.flatten(), reduction="sum") for x, y in labelled]
         return torch.stack(losses).sum() + argument_loss(outputs.arcs, batch.heads, batch.roles)
 
@@ -146,22 +145,3 @@ def best_arguments(arcs: Tensor) -> Tensor:
     """(sentences, role, head): the argument's index, or -1. A token is an argument only once."""
     best = arcs.where(arcs == arcs.amax((1, 2), keepdim=True), IMPOSSIBLE).max(3)
     return best.indices.where(best.values > 0, -1)
-
-
-def held_out_score(network: ParserNetwork, batches: list[Batch]) -> float:
-    """The mean of the tags' accuracy and the arguments' F1."""
-    counts = torch.zeros(4)
-    for batch in (batch.to(network.vectors.device) for batch in batches):
-        outputs = network(batch.features)
-        found = best_arguments(outputs.arcs)
-        wanted = torch.full_like(found, -1)
-        sentence, token = torch.nonzero(batch.roles >= 0, as_tuple=True)
-        wanted[sentence, batch.roles[sentence, token], batch.heads[sentence, token]] = token
-        tallies = [
-            (outputs.tags.argmax(2) == batch.tags).sum(),
-            (batch.tags != IGNORED).sum(),
-            2 * ((found == wanted) & (found >= 0)).sum(),
-            (found >= 0).sum() + (wanted >= 0).sum(),
-        ]
-        counts += torch.stack(tallies).cpu()
-    return float((counts[::2] / counts[1::2].clamp(min=1)).mean())

@@ -1,6 +1,5 @@
 """Training and exporting the embedded parser."""
 
-import sys
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
@@ -25,12 +24,13 @@ from metaphorist_training.parser.evaluation import score_parses
 from metaphorist_training.parser.export import check_graph, export_graph, model_card
 from metaphorist_training.parser.neighbour_counts import count_vectors
 from metaphorist_training.parser.network import (
+    IGNORED,
     VECTOR_SCALE,
+    Batch,
     ParserNetwork,
     Shape,
-    held_out_score,
+    best_arguments,
 )
-from metaphorist_training.parser.student import Student, distil, narrowed
 from metaphorist_training.parser.vocabulary import learn_vocabulary
 
 _VECTORS_FILE = "vectors.safetensors"
@@ -41,13 +41,12 @@ class Recipe(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     kind: Literal["parser"]
-    unlabelled: str | None = None  # a folder of text in the data folder, for vectors and student
+    unlabelled: str | None = None  # a folder of text in the data folder, for the word vectors
     max_words: int = Field(default=36_000, gt=1)
     max_traits: int = Field(default=12_000, gt=0)
     batch_tokens: int = Field(default=500, gt=0)
     network: Shape = Shape()
     schedule: Schedule
-    student: Student | None = None  # if given, it is what is exported
 
 
 def train(recipe: Recipe, *, data: Path, run: Path) -> None:
@@ -62,37 +61,29 @@ def train(recipe: Recipe, *, data: Path, run: Path) -> None:
     trees = [t for t in read_treebank(data, "train") if _letters(n.form for n in t) not in barred]
     if not trees:
         raise InputError(f"Every sentence of {data / FILES['train']} is in a held-out part too.")
-    unlabelled = [forms for forms in _unlabelled(recipe, data) if _letters(forms) not in barred]
     if not (run / _VECTORS_FILE).exists():
+        unlabelled = (f for f in _unlabelled(recipe, data) if _letters(f) not in barred)
         _prepare(recipe, trees, unlabelled, run)
     network, vocabulary = _untrained(recipe, run)
     device = training_device()
     extract = FeatureExtractor(vocabulary.words, vocabulary.traits)
     batcher = TreeBatcher(trees, extract, batch_tokens=recipe.batch_tokens)
     held_out_batches = TreeBatcher(held_out, extract, batch_tokens=2048).plain()
+
+    def moved(batch: Batch) -> Batch:
+        return Batch(*(field.to(device) for field in batch))
+
     task = Task(
         batches=lambda epoch: batcher.varied(Random(f"{recipe.schedule.seed} {epoch}")),
-        loss=lambda batch: network.loss(batch.to(device)) / recipe.batch_tokens,
-        score=lambda: held_out_score(network, held_out_batches),
+        loss=lambda batch: network.loss(moved(batch)) / recipe.batch_tokens,
+        score=lambda: _score(network, [moved(batch) for batch in held_out_batches]),
     )
     fit(network.to(device), task, recipe.schedule, checkpoint=run / "checkpoint.pt")
-    if recipe.student:
-        network = distil(
-            network,
-            recipe.student,
-            sentences=unlabelled,
-            treebank=TreeBatcher(trees, extract, batch_tokens=recipe.student.batch_tokens),
-            held_out=held_out_batches,
-            extract=extract,
-            checkpoint=run / "student-checkpoint.pt",
-        )
     save_file(network.cpu().state_dict(), run / _NETWORK_FILE)
 
 
 def export(recipe: Recipe, *, data: Path, run: Path, output: Path) -> None:
     network, vocabulary = _untrained(recipe, run)
-    if recipe.student:
-        network = narrowed(network, recipe.student.lstm_width)
     network.load_state_dict(load_file(run / _NETWORK_FILE))
     export_graph(network.eval(), output)
     held_out = read_treebank(data, "dev")
@@ -104,7 +95,7 @@ def export(recipe: Recipe, *, data: Path, run: Path, output: Path) -> None:
     sources = [FILES["train"], *(f"{recipe.unlabelled}/{path.name}" for path in texts)]
     Manifest(kind="parser", recipe=recipe.model_dump(mode="json"), data=sources).write(output)
     scores = score_parses(EmbeddedParser(output).parse(sentences).parses(), held_out)
-    (output / "README.md").write_text(model_card(network.shape, sources, scores), "utf-8")
+    (output / "README.md").write_text(model_card(recipe.network, sources, scores), "utf-8")
 
 
 def _letters(forms: Iterable[str]) -> str:
@@ -115,7 +106,7 @@ def _letters(forms: Iterable[str]) -> str:
 def _unlabelled(recipe: Recipe, data: Path) -> Iterator[list[str]]:
     if recipe.unlabelled:
         for _, text in read_documents(data / recipe.unlabelled):
-            yield from (list(map(sys.intern, sentence.forms)) for sentence in segment(text))
+            yield from (sentence.forms for sentence in segment(text))
 
 
 def _prepare(recipe: Recipe, trees: list[Tree], unlabelled: Iterable[list[str]], run: Path) -> None:
@@ -137,3 +128,22 @@ def _untrained(recipe: Recipe, run: Path) -> tuple[ParserNetwork, Vocabulary]:
     torch.manual_seed(recipe.schedule.seed)
     sizes = {"traits": len(vocabulary.traits), "relations": len(RELATIONS)}
     return ParserNetwork(recipe.network, vectors, **sizes), vocabulary
+
+
+def _score(network: ParserNetwork, batches: list[Batch]) -> float:
+    """The mean of the tags' accuracy and the arguments' F1."""
+    counts = torch.zeros(4)
+    for batch in batches:
+        outputs = network(batch.features)
+        found = best_arguments(outputs.arcs)
+        wanted = torch.full_like(found, -1)
+        sentence, token = torch.nonzero(batch.roles >= 0, as_tuple=True)
+        wanted[sentence, batch.roles[sentence, token], batch.heads[sentence, token]] = token
+        tallies = [
+            (outputs.tags.argmax(2) == batch.tags).sum(),
+            (batch.tags != IGNORED).sum(),
+            2 * ((found == wanted) & (found >= 0)).sum(),
+            (found >= 0).sum() + (wanted >= 0).sum(),
+        ]
+        counts += torch.stack(tallies).cpu()
+    return float((counts[::2] / counts[1::2].clamp(min=1)).mean())
