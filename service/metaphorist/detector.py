@@ -175,7 +175,7 @@ class Detector:
             return zip(part, self.answer(part, model=model), strict=True)
 
         excerpts = cut_documents(documents, options, size=self.slice_tokens)
-        parts = slices(excerpts, attrgetter("size"), self.slice_tokens)
+        parts = slices(excerpts, attrgetter("size"), self.slice_tokens, threads=self.threads)
         return _join(chain.from_iterable(in_order(work, parts, threads=self.threads)))
 
     def answer(

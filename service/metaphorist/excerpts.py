@@ -55,6 +55,13 @@ class Excerpt(NamedTuple):
         return [part for sentence in whole for part in _fragments(sentence)]
 
 
+def document_size(document: Document) -> int:
+    """About its tokens."""
+    if isinstance(document, str):
+        return 1 + len(document) // CHARACTERS_PER_TOKEN
+    return 1 + sum(map(len, document))
+
+
 def cut_documents(
     documents: Iterable[Document], options: Options, *, size: int
 ) -> Iterator[Excerpt]:

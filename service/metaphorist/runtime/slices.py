@@ -9,19 +9,29 @@ from typing import TypeVar
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
+_SLICES_PER_THREAD = 8
+_MAX_GROWTH = 4
+
 
 def slices(
-    items: Iterable[Item], size_of: Callable[[Item], int], size: int
+    items: Iterable[Item], size_of: Callable[[Item], int], size: int, *, threads: int | None = None
 ) -> Iterator[list[Item]]:
-    """Each but the last has reached `size`."""
+    """Each but the last has reached `size`.
+
+    Larger ones sort into fuller batches. So for `threads`, they grow as far as the last one still
+    leaves the other threads idle for only a small share of the whole.
+    """
     part: list[Item] = []
-    total = 0
+    total, end = 0, size
     for item in items:
         part.append(item)
         total += size_of(item)
-        if total >= size:
+        if total >= end:
             yield part
-            part, total = [], 0
+            grown = (
+                min(total // (_SLICES_PER_THREAD * threads), _MAX_GROWTH * size) if threads else 0
+            )
+            part, end = [], total + max(size, grown)
     if part:
         yield part
 

@@ -40,7 +40,7 @@ class Scorer:
 
     def results(self, pool: Pool, passages: Iterable[Passage]) -> Iterator[Result]:
         """Short passages share a slice, and so fill batches together. The pool runs meanwhile."""
-        parts = slices(passages, Passage.size, pool.detector.slice_tokens)
+        parts = slices(passages, Passage.size, pool.detector.slice_tokens, threads=pool.threads)
         with pool:
             done = in_order(lambda part: pool.run(self.score, part), parts, threads=pool.threads)
             yield from chain.from_iterable(done)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from metaphorist import splicing
 from metaphorist.detector import Detector
-from metaphorist.excerpts import Excerpt, cut_documents
+from metaphorist.excerpts import Excerpt, cut_documents, document_size
 from metaphorist.reply import Header
 from metaphorist.request import DetectRequest
 from metaphorist.runtime.model import Usage
@@ -85,9 +85,10 @@ class Job:
         self._loop = asyncio.get_running_loop()
         self._opening = splicing.opening({**header, **extras.reply}, "documents")
         self._excerpts = cut_documents(
-            request.documents(), request.options(header), size=slice_tokens
+            request.documents(), request.options(header), size=slice_tokens // 2
         )
         self._documents_left = len(request.documents())
+        self.tokens_left = sum(map(document_size, request.documents()))  # about
         self._splicer = splicing.DocumentSplicer(extras.documents)
         self._n_taken = self._n_written = 0
         self._finished: dict[int, tuple[Part, list[Written]]] = {}
@@ -102,6 +103,7 @@ class Job:
             part.excerpts.append(excerpt)
             part.n_tokens += excerpt.size
             self._documents_left -= excerpt.closes
+        self.tokens_left -= part.n_tokens
         part.is_last = not self._documents_left
         return part
 

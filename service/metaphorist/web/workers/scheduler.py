@@ -37,7 +37,7 @@ class Scheduler:
             (model, is_short): deque() for is_short in (True, False) for model in detector.models
         }
         # One job may keep every worker busy, but not run further ahead of a slow reader.
-        self._max_unread_tokens = 2 * pool.threads * detector.slice_tokens
+        self._max_unread_tokens = 4 * pool.threads * detector.slice_tokens
         self._changed = threading.Condition(threading.Lock())
         self._is_stopping = False
         self._threads = [
@@ -130,7 +130,7 @@ class Scheduler:
     def _gather(self, job: Job, lane: deque[Job]) -> list[Part]:
         """Fill a slice. A job is out of its lane while it is split, so one thread splits it."""
         parts: list[Part] = []
-        room = self._detector.slice_tokens
+        room = self._room_for(job)
         while True:
             wait_s = time.perf_counter() - job.created_at
             try:
@@ -149,6 +149,15 @@ class Scheduler:
                 if room <= 0 or not lane:
                     return parts
                 job = lane.popleft()
+
+    def _room_for(self, job: Job) -> int:
+        """A job that is alone gets larger slices, which sort into fuller batches, and smaller ones
+        towards its end, so that all threads finish together.
+        """
+        usual = self._detector.slice_tokens
+        if len(self._jobs) > 1:
+            return usual
+        return min(max(job.tokens_left // (self.pool.threads + 1), usual // 4), 2 * usual)
 
     def _score(self, parts: list[Part], model: str, *, cutting_s: float = 0) -> None:
         excerpts = [excerpt for part in parts for excerpt in part.excerpts]
