@@ -7,8 +7,6 @@ The client shares the server's cores. Each measure starts a server of its own, o
 
 import argparse
 import asyncio
-import sys
-import tempfile
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -18,7 +16,6 @@ from statistics import median, quantiles
 from typing import Any
 
 import orjson
-import psutil
 import uvloop
 
 from benchmarks.nuisances import NUISANCES, pester
@@ -31,21 +28,6 @@ from metaphorist.web.transport.connections import allow_open_files
 
 MAX_BODY_BYTES = Settings.model_construct().max_body_bytes
 FLOOD_CONNECTIONS = 2000
-
-# The server, which at its end writes to a file the processor time spent in ONNX Runtime.
-TIMED_SERVER = """
-import pathlib, sys, time, onnxruntime
-from metaphorist.cli import main
-run, times = onnxruntime.InferenceSession.run, []
-def timed_run(*arguments):
-    started = time.thread_time()
-    outputs = run(*arguments)
-    times.append(time.thread_time() - started)
-    return outputs
-onnxruntime.InferenceSession.run = timed_run
-main(["serve", *sys.argv[2:]])
-pathlib.Path(sys.argv[1]).write_text(str(sum(times)))
-"""
 
 
 def latency(texts: Texts, model: str) -> None:
@@ -73,21 +55,6 @@ def throughput(texts: Texts, model: str) -> None:
     with Service("--threads", "1") as service:
         alone = _words_per_s(service, text=text, model=model)
         print(f"one thread: {alone:,.0f} words/s; all cores give {bulk / alone:.2f} times that")
-
-
-def overhead(texts: Texts, model: str) -> None:
-    """The share of the server's processor time, in bulk, that is spent outside ONNX Runtime."""
-    stages = ("segment", "parse", "model", "reply")
-    with tempfile.NamedTemporaryFile("r") as inside_s:
-        with Service(command=(sys.executable, "-c", TIMED_SERVER, inside_s.name)) as service:
-            process = psutil.Process(service.process.pid)
-            before_s = sum(process.cpu_times()[:2])
-            _words_per_s(service, text=texts.document(200_000), model=model)
-            total_s = sum(process.cpu_times()[:2]) - before_s
-            name = "metaphorist_stage_duration_seconds_sum"
-            spent = {stage: service.metric(name, stage=stage) for stage in stages}
-        print(f"outside ONNX Runtime: {1 - float(inside_s.read()) / total_s:.1%}")
-    print(", ".join(f"{stage} {spent[stage] / sum(spent.values()):.1%}" for stage in stages))
 
 
 def fairness(texts: Texts, model: str) -> None:
@@ -263,7 +230,7 @@ def _spread(times_s: list[float]) -> str:
 
 
 def main() -> None:
-    measures = (latency, throughput, overhead, fairness, nuisances, sizes, shapes, overload)
+    measures = (latency, throughput, fairness, nuisances, sizes, shapes, overload)
     by_name = {measure.__name__: measure for measure in measures}
     parser = argparse.ArgumentParser(description="Measure the server under load.")
     parser.add_argument("measures", nargs="*", help=f"Of {', '.join(by_name)}. Default: all.")
