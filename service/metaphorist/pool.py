@@ -27,7 +27,8 @@ Arguments = ParamSpec("Arguments")
 Outcome = TypeVar("Outcome")
 
 _SPAWN = multiprocessing.get_context("spawn")  # macOS and Windows cannot fork safely
-_THREADS_PER_WORKER = 2  # one computes while the other holds the GIL or waits for its pipe
+# While one of MrBERT's threads holds the GIL, another computes. The BiLSTM-CRF's would wait for it.
+_THREADS_PER_WORKER = {"mrbert": 2, "bilstm-crf": 1}
 _PROCESS_BYTES = 300 * 2**20
 _ATTEMPTS = 3  # of a task, and of a start: either may be what kills a worker
 
@@ -40,9 +41,10 @@ class WorkersLostError(SetupError):
     """A worker could not be started."""
 
 
-def default_workers(threads: int) -> int:
+def default_workers(detector: Detector) -> int:
     """As many as the threads can keep busy, and as fit in the container's memory."""
-    wanted = threads // _THREADS_PER_WORKER
+    kinds = (model.manifest.kind for model in detector.models.values())
+    wanted = detector.threads // max(_THREADS_PER_WORKER[kind] for kind in kinds)
     if (limit := memory_limit_bytes()) is not None:
         wanted = min(wanted, limit // _PROCESS_BYTES - 2)  # two shares for this process
     return max(wanted, 1)
@@ -71,7 +73,7 @@ class Pool:
         if workers is not None and workers < 1:
             raise SetupError(f"workers is {workers}, and must be at least 1.")
         self.detector = detector
-        self.workers = workers or default_workers(detector.threads)
+        self.workers = workers or default_workers(detector)
         self.threads = max(detector.threads, self.workers)
         self.failure: WorkersLostError | None = None
         self._on_death = on_death

@@ -65,7 +65,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--parser", default="embedded", help="embedded (the default), stanza, or a parser's folder")
     add("--device", choices=get_args(DeviceChoice), default="auto", help="default: auto")
     add("--threads", type=int, metavar="N", help="default: the usable cores")
-    add("--workers", type=int, metavar="N", help="processes (default: one for every two threads)")
+    add("--workers", type=int, metavar="N", help="processes (default: by the threads and model)")
     add("--ray", metavar="ADDRESS", help="score on the Ray cluster at HOST:PORT, or auto")
     add = parser.add_argument_group("writing").add_argument
     add("--format", choices=WRITERS, help="default: highlight on a terminal, otherwise jsonl")
