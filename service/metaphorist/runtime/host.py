@@ -35,7 +35,7 @@ def memory_limit_bytes(cgroup: Path = _CGROUP) -> int | None:
 
 
 def tune_interpreter() -> None:
-    sys.setswitchinterval(0.001)  # how long a busy worker may keep the event loop from the GIL
+    sys.setswitchinterval(0.0002)  # how long a busy worker may keep the event loop from the GIL
     gc.freeze()  # a collection need not walk the modules and vocabularies again
     gc.set_threshold(20_000)  # above what a slice allocates, which then dies by reference count
     if platform.libc_ver()[0] == "glibc":

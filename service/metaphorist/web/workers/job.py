@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from metaphorist import splicing
@@ -84,15 +85,25 @@ class Job:
         self.is_paused = False
         self._loop = asyncio.get_running_loop()
         self._opening = splicing.opening({**header, **extras.reply}, "documents")
+        self._documents = request.documents()
         self._excerpts = cut_documents(
-            request.documents(), request.options(header), size=slice_tokens // 2
+            self._documents, request.options(header), size=slice_tokens // 2
         )
-        self._documents_left = len(request.documents())
-        self.tokens_left = sum(map(document_size, request.documents()))  # about
+        self._documents_left = len(self._documents)
+        self._tokens_taken = 0
         self._splicer = splicing.DocumentSplicer(extras.documents)
         self._n_taken = self._n_written = 0
         self._finished: dict[int, tuple[Part, list[Written]]] = {}
         self._writing = threading.Lock()
+
+    @property
+    def tokens_left(self) -> int:
+        """Roughly. The first call reads every document, so keep it off the event loop."""
+        return self._size - self._tokens_taken
+
+    @cached_property
+    def _size(self) -> int:
+        return sum(map(document_size, self._documents))
 
     def take(self, n_tokens: int) -> Part:
         """Split off the next excerpts, up to about `n_tokens`. For one thread at a time."""
@@ -103,7 +114,7 @@ class Job:
             part.excerpts.append(excerpt)
             part.n_tokens += excerpt.size
             self._documents_left -= excerpt.closes
-        self.tokens_left -= part.n_tokens
+        self._tokens_taken += part.n_tokens
         part.is_last = not self._documents_left
         return part
 
