@@ -18,7 +18,7 @@ from itertools import cycle
 from pathlib import Path
 
 from benchmarks.timing import seconds
-from metaphorist.formats.documents import Options
+from metaphorist.formats.documents import ReadOptions
 from metaphorist.formats.opening import File
 from metaphorist.formats.registry import extract
 from metaphorist.formats.sandbox import Sandbox
@@ -65,7 +65,7 @@ def save(paragraphs: list[str], folder: Path) -> None:
 
 
 def milliseconds(path: Path) -> float:
-    options = Options(speakers=path.stem == "transcript")
+    options = ReadOptions(speakers=path.stem == "transcript")
     times = (seconds(partial(extract, File(path), options), clock=time.process_time) for _ in "123")
     return 1000 * min(times)
 
@@ -86,7 +86,7 @@ def main() -> None:
         content = "\n\n".join(paragraphs_of(text, 500)).encode()
         subprocess.run(["pandoc", "-f", "commonmark", "-o", small], input=content, check=True)
         with Sandbox() as sandbox:
-            read = partial(sandbox.call, extract, File(small), Options())
+            read = partial(sandbox.call, extract, File(small), ReadOptions())
             print(f"The first Word file of 500 words, in a sandbox: {seconds(read):.2f} s")
             taken = seconds(lambda: [read() for _ in range(SMALL_FILES)])
         print(f"Each further one: {1000 * taken / SMALL_FILES:.1f} ms")

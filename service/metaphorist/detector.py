@@ -15,7 +15,7 @@ from metaphorist.answers import Answer, describe
 from metaphorist.bilstm_crf.model import BiLstmCrf
 from metaphorist.domains.lexicon import Lexicon
 from metaphorist.errors import InputError, ModelError, SetupError
-from metaphorist.excerpts import Document, Excerpt, cut_documents
+from metaphorist.excerpts import Excerpt, TextOrTokens, cut_documents
 from metaphorist.library.inputs import CallOptions, Texts, Tokens, read_call
 from metaphorist.library.notebook import Preview, ShownReply
 from metaphorist.library.table import Columns, token_columns
@@ -165,7 +165,7 @@ class Detector:
         }
 
     def _describe(
-        self, documents: Iterable[Document], request: DetectRequest
+        self, documents: Iterable[TextOrTokens], request: DetectRequest
     ) -> Iterator[DocumentReply]:
         """Score any number of documents on all threads, in order and in bounded memory."""
         header = self.header(request)

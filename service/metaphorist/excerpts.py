@@ -10,7 +10,7 @@ from metaphorist.text.segmenter import from_tokens, join_tokens, segment
 from metaphorist.text.windows import split_windows
 from metaphorist.tokens import Fragment, Sentence
 
-Document = str | Sequence[Sequence[str]]  # raw text, or sentences of ready-made tokens
+TextOrTokens = str | Sequence[Sequence[str]]  # raw text, or sentences of ready-made tokens
 Include = Literal["all", "metaphors"]
 
 CHARACTERS_PER_TOKEN = 5  # of English prose, for sizing what is not yet tokenized
@@ -55,7 +55,7 @@ class Excerpt(NamedTuple):
         return [part for sentence in whole for part in _fragments(sentence)]
 
 
-def document_size(document: Document) -> int:
+def document_size(document: TextOrTokens) -> int:
     """About its tokens."""
     if isinstance(document, str):
         return 1 + len(document) // CHARACTERS_PER_TOKEN
@@ -63,7 +63,7 @@ def document_size(document: Document) -> int:
 
 
 def cut_documents(
-    documents: Iterable[Document], options: Options, *, size: int
+    documents: Iterable[TextOrTokens], options: Options, *, size: int
 ) -> Iterator[Excerpt]:
     """Lazily, into excerpts of about `size` tokens at most. Every document has at least one."""
     for document in documents:

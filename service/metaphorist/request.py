@@ -7,7 +7,7 @@ from typing import Annotated, Any, Self
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from metaphorist.errors import InputError
-from metaphorist.excerpts import Document, Include, Options
+from metaphorist.excerpts import Include, Options, TextOrTokens
 from metaphorist.reply import Header
 from metaphorist.text.offsets import OffsetUnit
 from metaphorist.text.segmenter import join_tokens
@@ -80,7 +80,7 @@ class DetectRequest(BaseModel):
             return [join_tokens(self.tokens)]
         return self.texts or [] if self.text is None else [self.text]
 
-    def documents(self) -> Sequence[Document]:
+    def documents(self) -> Sequence[TextOrTokens]:
         return self.document_texts() if self.tokens is None else [self.tokens]
 
     def options(self, header: Header) -> Options:

@@ -4,7 +4,7 @@ import zipfile
 
 import pytest
 
-from metaphorist.formats.documents import Options
+from metaphorist.formats.documents import ReadOptions
 from metaphorist.formats.opening import File
 from metaphorist.formats.registry import extract
 
@@ -15,7 +15,7 @@ def read():
 
     def read(filename, content, **options):
         content = content.encode() if isinstance(content, str) else content
-        return extract(File(content, "f", filename), Options(**options))
+        return extract(File(content, "f", filename), ReadOptions(**options))
 
     return read
 

@@ -14,7 +14,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from metaphorist import InputError
-from metaphorist.formats.documents import Notes, Options
+from metaphorist.formats.documents import Notes, ReadOptions
 from metaphorist.formats.opening import File
 from metaphorist.formats.registry import extract, may_hold_text, read_documents
 from metaphorist.formats.sandbox import Sandbox
@@ -37,7 +37,7 @@ def test_short_files_need_no_option(text, encoding):
 @pytest.mark.parametrize("encoding", ["mac-roman", "cp1251", "utf-16-le", "utf-16-be", "utf-32"])
 def test_a_named_encoding_is_used(encoding):
     file = File("“Go” — now".encode(encoding), encoding=encoding)
-    assert extract(file, Options()).documents[0].text == "“Go” — now"
+    assert extract(file, ReadOptions()).documents[0].text == "“Go” — now"
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
@@ -52,13 +52,13 @@ def test_the_first_accent_may_come_late(encoding, start):
 def test_a_document_past_the_limit_is_refused(pack, filename):
     file = File(pack(b" " * (LIMIT + 1)), filename=filename, max_bytes=LIMIT)
     with pytest.raises(InputError, match="larger than 1 MiB"):
-        extract(file, Options())
+        extract(file, ReadOptions())
 
 
 def test_a_table_may_be_larger_than_one_document_unless_it_swells():
     rows = "id,text\n" + "".join(f"{n},Go.\n" for n in range(5000))
     file = File(gzip.compress(rows.encode()), filename="a.csv.gz", max_bytes=1000)
-    assert sum(1 for _ in read_documents(file, Options(), Notes())) == 5000
+    assert sum(1 for _ in read_documents(file, ReadOptions(), Notes())) == 5000
     with pytest.raises(InputError, match="larger than"):
         list(File(bz2.compress(b"\n" * LIMIT), max_bytes=1000).lines())
 
@@ -66,9 +66,9 @@ def test_a_table_may_be_larger_than_one_document_unless_it_swells():
 def test_an_office_file_that_swells_is_refused_unopened(archive):
     parts = {"word/document.xml": " " * (LIMIT + 1)}
     with pytest.raises(InputError, match="larger than 1 MiB"):
-        extract(File(archive(parts), max_bytes=LIMIT), Options())
+        extract(File(archive(parts), max_bytes=LIMIT), ReadOptions())
     with pytest.raises(InputError, match="damaged"):
-        extract(File(archive(parts, zipfile.ZIP_BZIP2)), Options())
+        extract(File(archive(parts, zipfile.ZIP_BZIP2)), ReadOptions())
 
 
 @pytest.mark.parametrize(
@@ -102,7 +102,7 @@ def test_a_reader_that_hangs_crashes_or_swells_costs_only_its_file(call, timeout
         with pytest.raises(InputError) as failure:
             sandbox.call(*call)
         sandbox.timeout_s = 120
-        (document,) = sandbox.call(extract, File(b"<html>Go."), Options()).documents
+        (document,) = sandbox.call(extract, File(b"<html>Go."), ReadOptions()).documents
     assert (failure.value.code, document.text) == (code, "Go.")
 
 
@@ -110,7 +110,7 @@ def test_one_process_serves_many_files_until_it_is_closed():
     sandbox = Sandbox()
     child = sandbox.call(os.getpid)
     with pytest.raises(InputError, match="no column") as refusal:
-        sandbox.call(extract, File(b"id,body\n1,Go.", filename="a.csv"), Options())
+        sandbox.call(extract, File(b"id,body\n1,Go.", filename="a.csv"), ReadOptions())
     assert refusal.value.columns == ["id", "body"]
     assert sandbox.call(os.getpid) == child != os.getpid()
     threading.Timer(1, sandbox.close).start()

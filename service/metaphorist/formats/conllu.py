@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import chain
 
 from metaphorist.errors import InputError
-from metaphorist.formats.documents import Document, Notes, Options
+from metaphorist.formats.documents import Document, Notes, ReadOptions
 from metaphorist.formats.opening import File
 from metaphorist.parsing.arguments import find_arguments
 from metaphorist.text.segmenter import join_tokens
@@ -84,7 +84,7 @@ def read_blocks(lines: Iterable[str]) -> Iterator[Block]:
             block.rows.append(row)
 
 
-def read(file: File, options: Options, notes: Notes) -> Iterator[Document]:
+def read(file: File, options: ReadOptions, notes: Notes) -> Iterator[Document]:
     """A document for each `# newdoc`. Its text is its tokens, joined by spaces."""
     name, columns = file.name, dict[str, str]()
     blocks: list[Block] = []

@@ -29,7 +29,7 @@ class Document:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options:
+class ReadOptions:
     """Without `text_column` and `id_column`, the columns named text and id are taken.
 
     With `line_per_sentence`, Markdown and subtitles keep the line breaks that mean nothing there.

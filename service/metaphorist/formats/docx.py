@@ -5,7 +5,7 @@ import re
 from zipfile import ZipFile
 
 from metaphorist.formats.archives import damaged, open_archive, read_part
-from metaphorist.formats.documents import Notes, Options
+from metaphorist.formats.documents import Notes, ReadOptions
 from metaphorist.formats.opening import File
 from metaphorist.formats.paragraphs import Paragraphs
 from metaphorist.formats.trees import Element, attribute, name_of, parse
@@ -15,7 +15,7 @@ _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen
 _CONTENTS_STYLE = re.compile(r"TOC\d", re.IGNORECASE)
 
 
-def read(file: File, options: Options, notes: Notes) -> str:
+def read(file: File, options: ReadOptions, notes: Notes) -> str:
     with open_archive(file) as archive:
         main = _related(archive, "").get("officeDocument", "word/document.xml")
         parts = _related(archive, main)

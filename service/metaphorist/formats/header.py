@@ -13,7 +13,7 @@ HEAD_ROWS = 50
 Heads = Mapping[str, list[list[str]]]  # the first rows, as each possible separator divides them
 
 
-class Header(NamedTuple):
+class HeaderRow(NamedTuple):
     """`row` counts from 0."""
 
     separator: str
@@ -21,15 +21,15 @@ class Header(NamedTuple):
     cells: list[str]
 
 
-def find_header(heads: Heads, column: str | None) -> Header:
+def find_header(heads: Heads, column: str | None) -> HeaderRow:
     """The row that names `column`, or else the first full one."""
     return (_header_with(column, heads) if column else None) or _first_full_row(heads)
 
 
-def _header_with(column: str, heads: Heads) -> Header | None:
+def _header_with(column: str, heads: Heads) -> HeaderRow | None:
     key = column_key(column)
     candidates = [
-        Header(separator, row, cells)
+        HeaderRow(separator, row, cells)
         for separator, rows in heads.items()
         for row, cells in enumerate(rows)
         if any(len(cell) < 4 * len(key) + 80 and column_key(cell) == key for cell in cells)
@@ -52,7 +52,7 @@ def _is_data(rows: list[list[str]], row: int) -> bool:
     )
 
 
-def _first_full_row(heads: Heads) -> Header:
+def _first_full_row(heads: Heads) -> HeaderRow:
     candidates = []
     for separator, rows in heads.items():
         if counts := [count for cells in rows if (count := _filled(cells))]:
@@ -62,7 +62,7 @@ def _first_full_row(heads: Heads) -> Header:
                 for number, cells in enumerate(rows)
                 if _filled(cells) and _filled(cells) + (not cells[0].strip()) >= usual
             )
-            candidates.append(Header(separator, row, rows[row]))
+            candidates.append(HeaderRow(separator, row, rows[row]))
     if not candidates:
         raise InputError("It is empty. A table needs a header row.")
     return max(candidates, key=lambda header: _filled(header.cells))

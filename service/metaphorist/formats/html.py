@@ -7,7 +7,7 @@ from dataclasses import replace
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from metaphorist.formats.archives import damaged
-from metaphorist.formats.documents import Notes, Options
+from metaphorist.formats.documents import Notes, ReadOptions
 from metaphorist.formats.opening import File
 from metaphorist.formats.paragraphs import Paragraphs
 
@@ -37,11 +37,11 @@ _CONTENT = "main, article, [role=main]"
 _NOTES = ".footnotes, .footnote, [role=doc-endnotes], [role=doc-footnote]"
 
 
-def read(file: File, options: Options, notes: Notes) -> str:
+def read(file: File, options: ReadOptions, notes: Notes) -> str:
     return page_text(file.read_text())
 
 
-def read_archived(file: File, options: Options, notes: Notes) -> str:
+def read_archived(file: File, options: ReadOptions, notes: Notes) -> str:
     """A page that a browser has saved as a single file."""
     message = email.message_from_bytes(file.read_bytes())
     for part in message.walk():

@@ -4,7 +4,7 @@ import re
 
 from markdown_it import MarkdownIt
 
-from metaphorist.formats.documents import Notes, Options
+from metaphorist.formats.documents import Notes, ReadOptions
 from metaphorist.formats.html import page_text
 from metaphorist.formats.opening import File
 
@@ -28,7 +28,7 @@ _RULED_TABLE = re.compile(
 _RULES = re.compile(r"[-=:+]{3,}|\||  +")
 
 
-def read(file: File, options: Options, notes: Notes) -> str:
+def read(file: File, options: ReadOptions, notes: Notes) -> str:
     source = file.read_text().replace("\r\n", "\n").replace("\r", "\n") + "\n"
     source = _EXTENSIONS.sub("", _NOTE.sub("\n", _FRONT_MATTER.sub("", source)))
     source = _RULED_TABLE.sub(lambda table: _RULES.sub("\n\n", table[0]), source)

@@ -1,7 +1,7 @@
 """OpenDocument text: the body with its tables and frames, then the notes. Changes are accepted."""
 
 from metaphorist.formats.archives import damaged, open_archive, read_part
-from metaphorist.formats.documents import Notes, Options
+from metaphorist.formats.documents import Notes, ReadOptions
 from metaphorist.formats.opening import File
 from metaphorist.formats.paragraphs import Paragraphs
 from metaphorist.formats.trees import Element, attribute, name_of, parse
@@ -14,7 +14,7 @@ _CHARACTERS = {"s": " ", "tab": "\t", "line-break": "\n"}
 _DRAWING = "{urn:oasis:names:tc:opendocument:xmlns:drawing:1.0}"
 
 
-def read(file: File, options: Options, notes: Notes) -> str:
+def read(file: File, options: ReadOptions, notes: Notes) -> str:
     with open_archive(file) as archive:
         return document_text(parse(read_part(archive, "content.xml")))
 

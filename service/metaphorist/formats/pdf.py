@@ -17,7 +17,7 @@ import pypdfium2.raw as pdfium
 
 from metaphorist.errors import InputError
 from metaphorist.formats.archives import damaged, locked
-from metaphorist.formats.documents import Notes, Options
+from metaphorist.formats.documents import Notes, ReadOptions
 from metaphorist.formats.layout import page_texts
 from metaphorist.formats.margins import Line, Page
 from metaphorist.formats.opening import File
@@ -43,7 +43,7 @@ class _Word(NamedTuple):
     place: int
 
 
-def read(file: File, options: Options, notes: Notes) -> str:
+def read(file: File, options: ReadOptions, notes: Notes) -> str:
     pages: list[Page] = []
     pictures: list[int] = []
     room = file.max_bytes

@@ -3,20 +3,20 @@
 from collections.abc import Iterator
 
 from metaphorist.formats import nexis, transcripts
-from metaphorist.formats.documents import Document, Notes, Options
+from metaphorist.formats.documents import Document, Notes, ReadOptions
 from metaphorist.formats.opening import File
 
 
-def read_plain(file: File, options: Options, notes: Notes) -> Iterator[Document]:
+def read_plain(file: File, options: ReadOptions, notes: Notes) -> Iterator[Document]:
     """Plain text is kept exactly as it is."""
     yield Document(file.name, {}, file.read_text())
 
 
-def read(file: File, options: Options, notes: Notes) -> str:
+def read(file: File, options: ReadOptions, notes: Notes) -> str:
     return file.read_text()
 
 
-def divide(text: str, name: str, options: Options, notes: Notes) -> Iterator[Document]:
+def divide(text: str, name: str, options: ReadOptions, notes: Notes) -> Iterator[Document]:
     if nexis.is_export(text):
         documents = nexis.read_articles(text, name)
     else:

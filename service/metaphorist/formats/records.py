@@ -10,7 +10,7 @@ import orjson
 
 from metaphorist.errors import InputError
 from metaphorist.formats.columns import find_column, list_columns
-from metaphorist.formats.documents import Document, MissingColumnError, Notes, Options
+from metaphorist.formats.documents import Document, MissingColumnError, Notes, ReadOptions
 from metaphorist.formats.opening import File
 
 # As Python and pandas write it: NaN is a missing value, and an integer may have any length.
@@ -26,7 +26,7 @@ _BETWEEN = re.compile(r"[\s,]*")
 Values = Iterator[tuple[str, Any]]  # each with its place, such as "Line 3"
 
 
-def read(file: File, options: Options, notes: Notes) -> Iterator[Document]:
+def read(file: File, options: ReadOptions, notes: Notes) -> Iterator[Document]:
     """A faulty record is left out. If none has the text's key, the error names those to choose."""
     values = _lines(file) if _has_a_value_per_line(file) else _values(file.read_text(), options)
     keys: list[str] | None = None
@@ -78,7 +78,7 @@ def _lines(file: File) -> Values:
             yield f"Line {number}", value
 
 
-def _values(text: str, options: Options) -> Values:
+def _values(text: str, options: ReadOptions) -> Values:
     """The members of arrays, and values that follow one another, without holding them all."""
     position = number = 0
     is_in_array = False
@@ -105,7 +105,7 @@ def _end_of(pattern: re.Pattern[str], text: str, position: int) -> int:
     return match.end() if (match := pattern.match(text, position)) else position
 
 
-def _unwrapped(value: Any, options: Options) -> list[Any]:
+def _unwrapped(value: Any, options: ReadOptions) -> list[Any]:
     """An API's reply holds its records under a key, as in `{"data": [...]}`."""
     column = options.text_column or "text"
     if not isinstance(value, dict) or find_column(value, column):
@@ -121,7 +121,7 @@ def _unwrapped(value: Any, options: Options) -> list[Any]:
     return value[keys[0]] if keys else [value]
 
 
-def _checked(value: Any, place: str, options: Options) -> dict[str, Any]:
+def _checked(value: Any, place: str, options: ReadOptions) -> dict[str, Any]:
     if isinstance(value, json.JSONDecodeError):
         raise InputError(f"{place} is not JSON: {value.msg} (column {value.colno}).")
     try:

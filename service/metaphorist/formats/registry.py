@@ -8,7 +8,7 @@ from pathlib import Path
 
 from metaphorist.errors import InputError
 from metaphorist.formats import nexis, prose, signatures
-from metaphorist.formats.documents import Document, Notes, Options
+from metaphorist.formats.documents import Document, Notes, ReadOptions
 from metaphorist.formats.opening import File
 
 
@@ -82,7 +82,7 @@ def may_hold_text(path: Path) -> bool:
     return True
 
 
-def choose_format(file: File, options: Options) -> Format:
+def choose_format(file: File, options: ReadOptions) -> Format:
     """By what the content plainly is, else by suffix. `options.format` overrules both for text."""
     name = signatures.binary_format(file) or options.format or _text_format(file, options)
     if name == "text" and options.speakers:
@@ -94,7 +94,7 @@ def choose_format(file: File, options: Options) -> Format:
     return FORMATS[name]
 
 
-def read_documents(file: File, options: Options, notes: Notes) -> Iterator[Document]:
+def read_documents(file: File, options: ReadOptions, notes: Notes) -> Iterator[Document]:
     """Read lazily, in this process. An `InputError` gives the cause; the caller names the file."""
     chosen = choose_format(file, options)
     module, function = chosen.reader.split(".")
@@ -109,7 +109,7 @@ def read_documents(file: File, options: Options, notes: Notes) -> Iterator[Docum
         raise InputError(notes.skipped[0].removesuffix(" It is left out."))
 
 
-def extract(file: File, options: Options) -> Extraction:
+def extract(file: File, options: ReadOptions) -> Extraction:
     """Read a file whole: `sandbox.call(extract, file, options)`. `max_bytes` bounds its text."""
     name, notes, documents = choose_format(file, options).name, Notes(), []
     room = file.max_bytes
@@ -121,7 +121,7 @@ def extract(file: File, options: Options) -> Extraction:
     return Extraction(name, documents, notes)
 
 
-def _text_format(file: File, options: Options) -> str:
+def _text_format(file: File, options: ReadOptions) -> str:
     known = _BY_SUFFIX.get(file.suffix)
     if found := signatures.markup_format(file.head_text):
         is_own_markup = (known, found) in {("markdown", "html"), ("html", "xml"), ("xml", "html")}

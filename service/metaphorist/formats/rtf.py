@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from striprtf.striprtf import rtf_to_text
 
 from metaphorist.formats.archives import damaged
-from metaphorist.formats.documents import Notes, Options
+from metaphorist.formats.documents import Notes, ReadOptions
 from metaphorist.formats.opening import File
 from metaphorist.formats.paragraphs import join_paragraphs
 
@@ -41,7 +41,7 @@ class _Group:
         return None if self.is_hidden else self.target
 
 
-def read(file: File, options: Options, notes: Notes) -> str:
+def read(file: File, options: ReadOptions, notes: Notes) -> str:
     source = replace(file, content=_without_binary(file.read_bytes())).read_text()
     try:
         text: str = rtf_to_text(_sorted(source), errors="replace")  # type: ignore[no-untyped-call]

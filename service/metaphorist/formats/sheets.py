@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from metaphorist.errors import InputError
 from metaphorist.formats.archives import damaged, locked, open_archive
 from metaphorist.formats.columns import column_key
-from metaphorist.formats.header import HEAD_ROWS, Header, find_header
+from metaphorist.formats.header import HEAD_ROWS, HeaderRow, find_header
 from metaphorist.formats.opening import File
 
 
@@ -18,7 +18,7 @@ class Sheet:
 
     name: str
     is_hidden: bool
-    header: Header
+    header: HeaderRow
     rows: list[tuple[int, list[str]]]
     top: list[tuple[int, list[str]]]
 
@@ -66,7 +66,7 @@ def read_sheets(file: File, column: str | None) -> list[Sheet]:
     return sheets
 
 
-def _fill_down(rows: list[list[str]], place: int, header: Header, column: str | None) -> None:
+def _fill_down(rows: list[list[str]], place: int, header: HeaderRow, column: str | None) -> None:
     """A year merged over several rows is that of each. A text counts once."""
     if column is None or column_key(header.cells[place]) != column_key(column):
         for row in rows[1:]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from metaphorist.errors import InputError
-from metaphorist.formats.documents import Document, Notes, Options
+from metaphorist.formats.documents import Document, Notes, ReadOptions
 from metaphorist.formats.opening import File
 from metaphorist.formats.paragraphs import join_paragraphs
 from metaphorist.formats.transcripts import find_labels, turn_documents
@@ -25,7 +25,7 @@ class _Cue(NamedTuple):
     lines: list[str]
 
 
-def read(file: File, options: Options, notes: Notes) -> Iterator[Document]:
+def read(file: File, options: ReadOptions, notes: Notes) -> Iterator[Document]:
     source = file.read_text()
     cues = list(_cues(source))
     if not cues and source.strip() and not source.lstrip().startswith("WEBVTT"):

@@ -8,7 +8,7 @@ from typing import NamedTuple, NoReturn
 from metaphorist.errors import InputError
 from metaphorist.formats.columns import find_column, list_columns
 from metaphorist.formats.delimited import Delimited
-from metaphorist.formats.documents import Document, MissingColumnError, Notes, Options
+from metaphorist.formats.documents import Document, MissingColumnError, Notes, ReadOptions
 from metaphorist.formats.opening import DEFAULT_ENCODING, File
 from metaphorist.formats.sandbox import Sandbox
 from metaphorist.formats.sheets import Sheet, read_sheets
@@ -106,12 +106,12 @@ class Table:
             yield Row(line, row)
 
 
-def read(file: File, options: Options, notes: Notes) -> Iterator[Document]:
+def read(file: File, options: ReadOptions, notes: Notes) -> Iterator[Document]:
     column = options.text_column or "text"
     return _documents(Table._of(Delimited(file, column), column), file.name, options, notes)
 
 
-def read_workbook(file: File, options: Options, notes: Notes) -> Iterator[Document]:
+def read_workbook(file: File, options: ReadOptions, notes: Notes) -> Iterator[Document]:
     """Every sheet that has the text's column is read. Several add the column `sheet`."""
     column = options.text_column or "text"
     sheets = read_sheets(file, column)
@@ -144,7 +144,7 @@ def read_workbook(file: File, options: Options, notes: Notes) -> Iterator[Docume
             yield document
 
 
-def _documents(table: Table, name: str, options: Options, notes: Notes) -> Iterator[Document]:
+def _documents(table: Table, name: str, options: ReadOptions, notes: Notes) -> Iterator[Document]:
     text_column, id_column = options.choose_columns(table.columns, "It has")
     if id_column and [cell.strip() for cell in table._source.header.cells].count(id_column) > 1:
         raise InputError(f"Two columns are named {id_column}. Rename one.")

@@ -6,7 +6,7 @@ from lxml import etree
 
 from metaphorist.formats import docx, odt
 from metaphorist.formats.columns import column_key
-from metaphorist.formats.documents import Document, Notes, Options
+from metaphorist.formats.documents import Document, Notes, ReadOptions
 from metaphorist.formats.html import page_text
 from metaphorist.formats.opening import File
 from metaphorist.formats.paragraphs import Paragraphs
@@ -21,7 +21,7 @@ _UNSEEN = {"teiHeader", "fw", "del", "figDesc", "desc", "formula", "speaker", "r
 _ORIGINALS = {"sic", "orig", "abbr"}
 
 
-def read(file: File, options: Options, notes: Notes) -> Iterator[Document]:
+def read(file: File, options: ReadOptions, notes: Notes) -> Iterator[Document]:
     root = parse(source := file.read_text())
     _expand_entities(root, notes)
     name = name_of(root)
@@ -74,7 +74,7 @@ def _turns(body: Element) -> Iterator[tuple[dict[str, str], str]]:
         yield {"speaker": who.rstrip(".:")}, _text([turn])
 
 
-def _records(root: Element, options: Options) -> list[Element]:
+def _records(root: Element, options: ReadOptions) -> list[Element]:
     """The elements that hold the texts, if each has a parent of its own or they stand in a row."""
     key = column_key(options.text_column or "text")
     names = {tag for tag in {e.tag for e in root.iter("*")} if column_key(_local(tag)) == key}
@@ -85,7 +85,9 @@ def _records(root: Element, options: Options) -> list[Element]:
     return found if options.text_column or len(found) > 1 else []
 
 
-def _record_documents(records: list[Element], name: str, options: Options) -> Iterator[Document]:
+def _record_documents(
+    records: list[Element], name: str, options: ReadOptions
+) -> Iterator[Document]:
     is_alone = len({record.getparent() for record in records}) == len(records)
     for number, record in enumerate(records, start=1):
         parent = record.getparent() if is_alone else None

@@ -5,22 +5,22 @@ from collections.abc import Callable, Iterator
 from itertools import chain, pairwise
 
 from metaphorist.errors import InputError
-from metaphorist.labels.layout import Layout, find_layout
+from metaphorist.labels.layout import LabelLayout, find_layout
 from metaphorist.labels.names import check_spellings, parse_label
-from metaphorist.labels.rows import Row
+from metaphorist.labels.rows import LabelRow
 from metaphorist.labels.sentences import LabelledSentence, unguarded
 from metaphorist.text.segmenter import MAX_SENTENCE_TOKENS
 
-_BREAK = Row(0, [])
+_BREAK = LabelRow(0, [])
 
 
-def read_columns(rows: list[Row], *, unit: str) -> Iterator[LabelledSentence]:
+def read_columns(rows: list[LabelRow], *, unit: str) -> Iterator[LabelledSentence]:
     """`unit` is what messages call a row."""
     layout, rows = find_layout(rows, unit=unit)
     check_spellings({row.cell(layout.label) for row in rows})
     if layout.place is not None:
         rows = _in_order(rows, layout, layout.place, unit)
-    own: list[Row] = []
+    own: list[LabelRow] = []
     document, sentence = "", ""
     latest: dict[int, str] = {}  # a spreadsheet may name a document or a sentence only once
     for row in chain(rows, [_BREAK]):
@@ -44,7 +44,9 @@ def _name(cell: Callable[[int], str | None], columns: tuple[int, ...]) -> str:
     return " ".join(filter(None, map(cell, columns)))
 
 
-def _sentence(rows: list[Row], layout: Layout, document: str, unit: str) -> LabelledSentence:
+def _sentence(
+    rows: list[LabelRow], layout: LabelLayout, document: str, unit: str
+) -> LabelledSentence:
     sentence = LabelledSentence([], [], document, f"{unit} {rows[0].line}")
     if len(rows) > MAX_SENTENCE_TOKENS:
         raise InputError(
@@ -86,9 +88,9 @@ def _within(text: str, words: LabelledSentence, unit: str) -> LabelledSentence:
     return LabelledSentence.of_text(text, labels, words.document, words.place)
 
 
-def _in_order(rows: list[Row], layout: Layout, index: int, unit: str) -> list[Row]:
+def _in_order(rows: list[LabelRow], layout: LabelLayout, index: int, unit: str) -> list[LabelRow]:
     """Our own token CSV, which may have been sorted, with a break after each sentence."""
-    sentences: dict[tuple[str, str], list[tuple[int, Row]]] = {}
+    sentences: dict[tuple[str, str], list[tuple[int, LabelRow]]] = {}
     for row in rows:
         if not (number := row.cell(index)).isdecimal() or len(number) > 9:
             raise InputError(f"{unit.title()} {row.line} has no index. Give its token's, from 0.")

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from metaphorist.errors import InputError
 from metaphorist.formats.header import HEAD_ROWS
 from metaphorist.labels.names import is_decided, is_label, parse_label
-from metaphorist.labels.rows import LABEL_NAMES, TOKEN_NAMES, Row
+from metaphorist.labels.rows import LABEL_NAMES, TOKEN_NAMES, LabelRow
 
 _DOCUMENT_NAMES = ("document", "documentid", "doc", "docid")
 _SENTENCE_NAMES = ("sentence", "sentenceid", "sent", "sentid")
@@ -17,7 +17,7 @@ _CONTEXT_NAMES = ("sentence", "sent", "text", "context")
 _OUR_NAMES = ("text", "metaphor", "id", "sentence", "index")  # in the CSV of `metaphorist detect`
 
 
-class Layout(NamedTuple):
+class LabelLayout(NamedTuple):
     """Columns, from 0. A document or a sentence ends where any of its columns changes."""
 
     token: int
@@ -29,7 +29,7 @@ class Layout(NamedTuple):
     context: int | None = None  # the sentence's text, where only some of its words may have a row
 
 
-def find_layout(rows: list[Row], *, unit: str) -> tuple[Layout, list[Row]]:
+def find_layout(rows: list[LabelRow], *, unit: str) -> tuple[LabelLayout, list[LabelRow]]:
     """Also gives the rows without the header and any title."""
     has_seen_label = False
     for position, row in enumerate(rows[:HEAD_ROWS]):
@@ -50,7 +50,7 @@ def _named(names: list[str], wanted: tuple[str, ...]) -> tuple[int, ...]:
     return tuple(column for column, name in enumerate(names) if name in wanted)
 
 
-def _under_header(header: list[str], names: list[str], rows: list[Row]) -> Layout:
+def _under_header(header: list[str], names: list[str], rows: list[LabelRow]) -> LabelLayout:
     rows = [row for row in rows if row.cells]
     plain = [cell.lower() for cell in header]
     labels = _holding(is_label, _named(names, LABEL_NAMES), rows)
@@ -59,13 +59,13 @@ def _under_header(header: list[str], names: list[str], rows: list[Row]) -> Layou
         # A carried column is the same all through a sentence. One that the user added is not.
         added = {c for c in labels if _varies(c, (document, sentence), index, rows)}
         label = _only("labels", sorted({label, *added}), header, rows, _meaning)
-        return Layout(token, label, (document,), (sentence,), index, header)
+        return LabelLayout(token, label, (document,), (sentence,), index, header)
     tokens = _holding(_could_be_token, _named(names, TOKEN_NAMES), rows)
     token = _only("tokens", tokens, header, rows, str)
     contexts = [c for c in _named(names, _CONTEXT_NAMES) if _surrounds(c, token, rows)]
     # Of a sentence and the whole text around it, the sentence is the shorter.
     contexts.sort(key=lambda column: sum(len(row.cell(column)) for row in rows))
-    return Layout(
+    return LabelLayout(
         token,
         _only("labels", labels, header, rows, _meaning),
         _named(names, _DOCUMENT_NAMES),
@@ -75,7 +75,9 @@ def _under_header(header: list[str], names: list[str], rows: list[Row]) -> Layou
     )
 
 
-def _holding(fits: Callable[[str], bool], columns: tuple[int, ...], rows: list[Row]) -> list[int]:
+def _holding(
+    fits: Callable[[str], bool], columns: tuple[int, ...], rows: list[LabelRow]
+) -> list[int]:
     """Without those that plainly hold something else, as `tag` may hold parts of speech."""
 
     def mostly_fits(column: int) -> bool:
@@ -89,7 +91,7 @@ def _only(
     role: str,
     columns: list[int],
     header: list[str],
-    rows: list[Row],
+    rows: list[LabelRow],
     value: Callable[[str], Hashable],
 ) -> int:
     first, *others = columns
@@ -109,13 +111,13 @@ def _could_be_token(cell: str) -> bool:
     return " " not in cell and not cell.isdigit()
 
 
-def _surrounds(column: int, token: int, rows: list[Row]) -> bool:
+def _surrounds(column: int, token: int, rows: list[LabelRow]) -> bool:
     pairs = [(row.cell(token).lower(), text.lower()) for row in rows if (text := row.cell(column))]
     within = sum(word in text and word != text and " " in text for word, text in pairs)
     return 2 * within > len(pairs)
 
 
-def _varies(column: int, within: tuple[int, ...], index: int, rows: list[Row]) -> bool:
+def _varies(column: int, within: tuple[int, ...], index: int, rows: list[LabelRow]) -> bool:
     """Whether `column` changes within a sentence. Documents that share an id cannot tell."""
     values: defaultdict[Hashable, set[Hashable]] = defaultdict(set)
     namesakes: Counter[tuple[Hashable, str]] = Counter()
@@ -127,12 +129,12 @@ def _varies(column: int, within: tuple[int, ...], index: int, rows: list[Row]) -
     return any(len(own) > 1 for sentence, own in values.items() if sentence not in repeated)
 
 
-def _without_header(rows: list[Row], unit: str) -> tuple[Layout, list[Row]]:
+def _without_header(rows: list[LabelRow], unit: str) -> tuple[LabelLayout, list[LabelRow]]:
     """The token is in the first column that is not empty or a number, and the label in the last."""
     start = next((n for n, row in enumerate(rows) if len(row.cells) > 1), len(rows))
     rows = [r for r in rows[:start] if " " not in r.cell(0)] + rows[start:]  # without a title
     filled = [row for row in rows if row.cells]
-    widest = max(filled, key=lambda row: len(row.cells), default=Row(0, []))
+    widest = max(filled, key=lambda row: len(row.cells), default=LabelRow(0, []))
     label = max(1, len(widest.cells) - 1)
     texts = [c for c in range(label) if not all(_is_number(row.cell(c)) for row in filled)]
     token = texts[0] if texts else 0
@@ -155,7 +157,7 @@ def _without_header(rows: list[Row], unit: str) -> tuple[Layout, list[Row]]:
         raise InputError(
             f"Columns {token + 1} and {texts[1] + 1} could each hold the tokens: {advice}."
         )
-    return Layout(token, label), rows
+    return LabelLayout(token, label), rows
 
 
 def _is_number(cell: str) -> bool:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from metaphorist.errors import InputError
 from metaphorist.formats.columns import column_key
 from metaphorist.formats.delimited import Delimited
-from metaphorist.formats.header import HEAD_ROWS, Header
+from metaphorist.formats.header import HEAD_ROWS, HeaderRow
 from metaphorist.formats.opening import File
 from metaphorist.formats.sandbox import Sandbox
 from metaphorist.formats.sheets import read_sheets
@@ -29,7 +29,7 @@ _QUOTED = re.compile(r'"(?:[^"]|"")++"')
 _WORD = re.compile(r"[^\W_]+")
 
 
-class Row(NamedTuple):
+class LabelRow(NamedTuple):
     """`cells` end with the last that is filled. A row without cells ends a sentence."""
 
     line: int
@@ -50,7 +50,7 @@ def document_mark(line: str, number: int) -> str | None:
     return found and ((found[1] or "").strip() or f"document on line {number}")
 
 
-def text_rows(lines: list[str]) -> list[Row]:
+def text_rows(lines: list[str]) -> list[LabelRow]:
     separator = _separator(lines)
     rows = []
     for number, line in _records(lines, separator):
@@ -61,11 +61,11 @@ def text_rows(lines: list[str]) -> list[Row]:
     return rows
 
 
-def sheet_rows(file: File) -> dict[str, list[Row]]:
+def sheet_rows(file: File) -> dict[str, list[LabelRow]]:
     """By the name of the sheet."""
     with Sandbox() as sandbox:
         sheets = sandbox.call(read_sheets, file, None)
-    found: dict[str, list[Row]] = {sheet.name: [] for sheet in sheets}
+    found: dict[str, list[LabelRow]] = {sheet.name: [] for sheet in sheets}
     for sheet in sheets:
         for number, cells in (*sheet.top, *sheet.rows):
             if (mark := _remark(number, "\t".join(cells), "\t")) is None:
@@ -75,19 +75,19 @@ def sheet_rows(file: File) -> dict[str, list[Row]]:
     return found
 
 
-def _row(number: int, cells: Iterable[str]) -> Row:
+def _row(number: int, cells: Iterable[str]) -> LabelRow:
     trimmed = [cell.strip() for cell in cells]
     while trimmed and not trimmed[-1]:
         trimmed.pop()
-    return Row(number, trimmed)
+    return LabelRow(number, trimmed)
 
 
-def _remark(number: int, line: str, separator: str) -> Row | None:
+def _remark(number: int, line: str, separator: str) -> LabelRow | None:
     """A row without cells for a comment or a document's mark, and None for any other line."""
     bare = line.strip(f' \t"{separator}')
     name = document_mark(bare, number)
     if name or _WRAPPING.fullmatch(bare) or (bare[:1] == "#" and _is_comment(bare, separator)):
-        return Row(number, [], name)
+        return LabelRow(number, [], name)
     return None
 
 
@@ -109,11 +109,13 @@ def _separator(lines: list[str]) -> str:
     return "\t" if any("\t" in line.strip() for line in lines) else " "
 
 
-def _sniff(lines: list[str], column: str | None) -> Header:
+def _sniff(lines: list[str], column: str | None) -> HeaderRow:
     """Without the quotation marks, which may be bare tokens."""
     text = "\n".join(lines).replace('"', "")
     return (
-        Delimited(File(text.encode()), column).header if _WORD.search(text) else Header("", 0, [])
+        Delimited(File(text.encode()), column).header
+        if _WORD.search(text)
+        else HeaderRow("", 0, [])
     )
 
 

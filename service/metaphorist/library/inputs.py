@@ -8,7 +8,7 @@ from typing import Any, TypedDict
 import numpy as np
 
 from metaphorist.errors import InputError
-from metaphorist.excerpts import Document, Include
+from metaphorist.excerpts import Include, TextOrTokens
 from metaphorist.request import DetectRequest, check_unicode
 from metaphorist.text.offsets import OffsetUnit
 from metaphorist.text.segmenter import join_tokens
@@ -29,7 +29,7 @@ class CallOptions(TypedDict, total=False):
 
 def read_call(
     text: str | None, texts: Texts | None, tokens: Tokens | None, options: CallOptions
-) -> tuple[DetectRequest, Iterator[Document]]:
+) -> tuple[DetectRequest, Iterator[TextOrTokens]]:
     """The checked options, as a request that leaves out `texts` and `tokens`, and the documents."""
     if isinstance(text, Iterable) and not isinstance(text, str | bytes):
         raise InputError("text: takes one string. Pass several as texts=.", field="text")
@@ -64,7 +64,7 @@ def _text(item: Any, number: int) -> str:
     return text
 
 
-def _read_tokens(tokens: Tokens) -> Iterator[Document]:
+def _read_tokens(tokens: Tokens) -> Iterator[TextOrTokens]:
     """The first item with something in it shows if the items are sentences or documents."""
     items = _items(tokens, "tokens")
     first: list[list[Any]] = []

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from html import escape
 from typing import Any
 
-from metaphorist.excerpts import Document
+from metaphorist.excerpts import TextOrTokens
 from metaphorist.fields import FINDINGS, TokenReply
 from metaphorist.reply import DocumentReply, Reply
 from metaphorist.text.offsets import OffsetUnit
@@ -25,7 +25,7 @@ class Preview:
         self.texts: list[str] = []
         self.is_whole = True
 
-    def watch(self, documents: Iterable[Document]) -> Iterator[Document]:
+    def watch(self, documents: Iterable[TextOrTokens]) -> Iterator[TextOrTokens]:
         room = MAX_CHARACTERS
         for document in documents:
             if room and len(self.texts) < MAX_DOCUMENTS:

@@ -7,7 +7,7 @@ import pytest
 from metaphorist.corpus.run.folder import OutputFolder
 from metaphorist.corpus.run.passages import Passage
 from metaphorist.corpus.study.digest import digest
-from metaphorist.corpus.study.sheets import Sheet
+from metaphorist.corpus.study.sheets import CsvTable
 from metaphorist.tally import Tally
 
 
@@ -67,7 +67,10 @@ def test_groups_are_joined_across_spellings_and_sorted_naturally(detect, write, 
 
 
 def test_a_table_too_long_for_excel_goes_on_in_another_file(tmp_path, table):
-    with closing(OutputFolder(tmp_path)) as folder, Sheet(folder, "t", ["n"], max_rows=3) as sheet:
+    with (
+        closing(OutputFolder(tmp_path)) as folder,
+        CsvTable(folder, "t", ["n"], max_rows=3) as sheet,
+    ):
         sheet.add("012")
     assert (table("t.csv"), table("t-2.csv")) == ([{"n": "0"}, {"n": "1"}], [{"n": "2"}])
 

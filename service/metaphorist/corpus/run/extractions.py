@@ -9,7 +9,7 @@ import orjson
 
 from metaphorist.errors import InputError
 from metaphorist.files import replacing
-from metaphorist.formats.documents import Document, Notes, Options
+from metaphorist.formats.documents import Document, Notes, ReadOptions
 from metaphorist.formats.opening import File
 from metaphorist.formats.registry import extract
 from metaphorist.formats.sandbox import Sandbox
@@ -24,7 +24,7 @@ class Extractions:
         self._version = version("metaphorist")
 
     def update(
-        self, path: Path, file: File, options: Options, sandbox: Sandbox
+        self, path: Path, file: File, options: ReadOptions, sandbox: Sandbox
     ) -> tuple[list[Document], Notes]:
         """Extracts the file, unless these bytes have been extracted with these options."""
         try:

@@ -44,7 +44,7 @@ class Task:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Recipe:
+class RunKeys:
     """Beside the documents, `scoring` is what changes scores, and `writing` what changes files."""
 
     suffixes: Sequence[str]
@@ -52,7 +52,7 @@ class Recipe:
     writing: Sequence[object]
 
 
-def plan(inputs: Sequence[Input], folder: OutputFolder, recipe: Recipe) -> list[Task]:
+def plan(inputs: Sequence[Input], folder: OutputFolder, recipe: RunKeys) -> list[Task]:
     attempts = {(a.name, a.is_finished): a for a in folder.ledger.attempts()}
     tasks = []
     for item in inputs:

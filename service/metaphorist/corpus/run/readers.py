@@ -8,7 +8,7 @@ from metaphorist.corpus.run.passages import PASSAGE_TOKENS, Passage
 from metaphorist.corpus.run.sources import Source
 from metaphorist.errors import InputError
 from metaphorist.formats.conllu import Block
-from metaphorist.formats.documents import Document, Options
+from metaphorist.formats.documents import Document, ReadOptions
 from metaphorist.formats.opening import DEFAULT_ENCODING, File
 from metaphorist.text.segmenter import from_tokens
 from metaphorist.tokens import Sentence
@@ -31,8 +31,8 @@ class Reader:
     def file(self, source: Source) -> File:
         return File(source.path, source.name, encoding=self.encoding)
 
-    def options(self, source: Source) -> Options:
-        return Options(
+    def options(self, source: Source) -> ReadOptions:
+        return ReadOptions(
             format=source.format,
             text_column=self.text_column,
             id_column=self.id_column,

@@ -13,7 +13,7 @@ from metaphorist.corpus.run.corpus import Corpus
 from metaphorist.corpus.run.folder import OutputFolder
 from metaphorist.corpus.run.job import FolderRun
 from metaphorist.corpus.run.ledger import FORMAT_VERSION
-from metaphorist.corpus.run.plan import Recipe, plan
+from metaphorist.corpus.run.plan import RunKeys, plan
 from metaphorist.corpus.run.stream import Score, progress_bar
 from metaphorist.corpus.run.writers import WRITERS, Writer
 from metaphorist.corpus.study.digest import DIGEST_VERSION
@@ -140,9 +140,9 @@ def _recipe(
     formats: dict[str, Writer],
     lexicon: Lexicon,
     scoring_version: str,
-) -> Recipe:
+) -> RunKeys:
     has_fixed_columns = "csv" in formats or "vertical" in formats
-    return Recipe(
+    return RunKeys(
         suffixes=[writer.suffix for writer in formats.values()],
         scoring=[
             version("metaphorist"),

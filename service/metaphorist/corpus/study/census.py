@@ -26,7 +26,7 @@ Numbers = NDArray[np.int32]
 TALLY_WIDTH = len(Tally._fields)
 
 
-class Tokens(NamedTuple):
+class CountedTokens(NamedTuple):
     """A chunk's tokens, as the counts need them."""
 
     documents: Numbers
@@ -55,7 +55,7 @@ class Census:
     options: StudyOptions
     groups: Groups
     matches: dict[Term, int]
-    tokens: Spill[Tokens]
+    tokens: Spill[CountedTokens]
     uses: Spill[Uses]
     # For each document:
     group_of: Indices
@@ -83,14 +83,14 @@ def take_census(
     counter = _DocumentCounter(len(options.topics))
     group_of: list[Indices] = [np.empty(0, np.int64)]
     with ExitStack() as stack:
-        tokens = stack.enter_context(closing(Spill[Tokens]()))
+        tokens = stack.enter_context(closing(Spill[CountedTokens]()))
         uses = stack.enter_context(closing(Spill[Uses]()))
         with Listings(folder, corpus.columns, options.topics) as listings:
             for chunk in read_chunks(digests, lemmas):
                 found, first = finder.find(chunk), counter.finished
                 documents, counts = counter.add(chunk, found)
                 span = range(first, int(documents[-1]) + 1)
-                own = Tokens(
+                own = CountedTokens(
                     documents[chunk.passages],
                     chunk.lemmas,
                     chunk.probabilities,
@@ -150,7 +150,7 @@ def _names(chunk: Chunk, corpus: Corpus) -> list[str]:
     return [document_name(corpus, chunk.files[at], chunk.ids[at]) for at in passages]
 
 
-def _uses(chunk: Chunk, tokens: Tokens, names: list[str], first: int) -> Uses:
+def _uses(chunk: Chunk, tokens: CountedTokens, names: list[str], first: int) -> Uses:
     at = np.flatnonzero(chunk.is_metaphor)
     sentences = np.searchsorted(chunk.edges, at, side="right")
     firsts, lasts = chunk.edges[sentences - 1], chunk.edges[sentences] - 1

@@ -9,8 +9,8 @@ from metaphorist.corpus.run.folder import OutputFolder
 from metaphorist.corpus.study.cells import cell, number_cells
 from metaphorist.corpus.study.census import Census
 from metaphorist.corpus.study.contrasts import MIN_DOCUMENTS, Contrast, Plan, plan_contrasts
-from metaphorist.corpus.study.measures import Measure, Measures, MetaphorCounts, Table
-from metaphorist.corpus.study.sheets import Sheet
+from metaphorist.corpus.study.measures import Measure, Measures, MeasureTable, MetaphorCounts
+from metaphorist.corpus.study.sheets import CsvTable
 from metaphorist.corpus.study.statistics import (
     LEVEL,
     Estimate,
@@ -67,7 +67,7 @@ class Tests:
 class Comparisons:
     plan: Plan
     measures: Measures
-    tables: list[Table]  # for each of the plan's partitions
+    tables: list[MeasureTable]  # for each of the plan's partitions
     tests: Tests
 
     def whole(self, measures: Sequence[Measure]) -> Sample:
@@ -106,7 +106,7 @@ def write_comparisons(comparisons: Comparisons, folder: OutputFolder) -> None:
         *(tests.summed_difference, tests.summed_p, tests.summed_p_adjusted),
     ]
     holds = np.where(tests.is_significant, np.where(tests.holds, "true", "false"), "")
-    with Sheet(folder, "comparisons", _COLUMNS) as sheet:
+    with CsvTable(folder, "comparisons", _COLUMNS) as sheet:
         sheet.add(
             map(contrasts.__getitem__, tests.contrasts[order].tolist()),
             map(measures.__getitem__, tests.measures[order].tolist()),
@@ -120,7 +120,9 @@ def _within(contrast: Contrast) -> str:
     return "; ".join(f"{column}={value}" for column, value in contrast.within)
 
 
-def _test(contrasts: Sequence[Contrast], measures: Measures, tables: Sequence[Table]) -> Tests:
+def _test(
+    contrasts: Sequence[Contrast], measures: Measures, tables: Sequence[MeasureTable]
+) -> Tests:
     is_density = np.array([not measure.item for measure in measures])
     numbers: dict[tuple[str, str], int] = {}
     kinds = np.array(

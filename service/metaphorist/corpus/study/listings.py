@@ -13,7 +13,7 @@ from metaphorist.corpus.run.folder import OutputFolder
 from metaphorist.corpus.study.cells import cell, common_cell
 from metaphorist.corpus.study.chunks import Chunk
 from metaphorist.corpus.study.digest import METAPHOR_COLUMNS
-from metaphorist.corpus.study.sheets import Sheet
+from metaphorist.corpus.study.sheets import CsvTable
 from metaphorist.corpus.study.topics import SEPARATOR, Topic
 from metaphorist.formats.cells import column_headings
 from metaphorist.formats.records import as_text
@@ -30,9 +30,9 @@ class Listings(ExitStack):
         own = ["id", *METAPHOR_COLUMNS, "topics", "file"]
         headings = column_headings(columns, beside=[*own, *COUNT_COLUMNS])
         self._documents = self.enter_context(
-            Sheet(folder, "documents", ["id", "file", *headings, *COUNT_COLUMNS])
+            CsvTable(folder, "documents", ["id", "file", *headings, *COUNT_COLUMNS])
         )
-        self._metaphors = self.enter_context(Sheet(folder, "metaphors", [*own, *headings]))
+        self._metaphors = self.enter_context(CsvTable(folder, "metaphors", [*own, *headings]))
 
     def add(self, chunk: Chunk, tallies: NDArray[np.int32], about: Indices) -> None:
         """`tallies` are of the documents that end in it. `about` pairs metaphors with topics."""

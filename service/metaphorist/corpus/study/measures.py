@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from metaphorist.corpus.study.census import TALLY_WIDTH, Census, Tokens
+from metaphorist.corpus.study.census import TALLY_WIDTH, Census, CountedTokens
 from metaphorist.corpus.study.statistics import Floats, Sample, count_terms, size_terms
 from metaphorist.corpus.study.sums import Sums, sum_all, sum_by_key
 from metaphorist.corpus.study.topics import ALL
@@ -15,13 +15,13 @@ from metaphorist.tokens import Indices, Mask
 
 _WORDS, _CONTENT_WORDS = Tally._fields.index("words"), Tally._fields.index("content_words")
 
-Kind = Literal["density", "content_density", "domain", "lemma"]
+MeasureKind = Literal["density", "content_density", "domain", "lemma"]
 
 
 class Measure(NamedTuple):
     """Metaphors about `topic`: all of them, or those of the domain or lemma `item`."""
 
-    kind: Kind
+    kind: MeasureKind
     topic: str
     item: str = ""
     pos: str = ""
@@ -41,7 +41,7 @@ class Partition(NamedTuple):
     parts: int
 
 
-class Table(NamedTuple):
+class MeasureTable(NamedTuple):
     """Both have the shape (parts, measures). `summed` counts each word by its probability."""
 
     marked: Sample
@@ -107,11 +107,11 @@ class Measures(list[Measure]):
         self._bases = np.array(bases)  # the column of `census.counts` that each rate is of
         self.is_share = self._bases < TALLY_WIDTH
 
-    def places(self, kind: Kind, topic: str | None = None) -> Indices:
+    def places(self, kind: MeasureKind, topic: str | None = None) -> Indices:
         own = [at for at, m in enumerate(self) if m.kind == kind and topic in (None, m.topic)]
         return np.array(own, np.int64)
 
-    def tabulate(self, partitions: Sequence[Partition]) -> list[Table]:
+    def tabulate(self, partitions: Sequence[Partition]) -> list[MeasureTable]:
         """In one pass over the tokens of the documents that any partition has."""
         counts = self._census.counts
         wanted = np.logical_or.reduce([part_of >= 0 for part_of, _ in partitions])
@@ -130,7 +130,7 @@ class Measures(list[Measure]):
         for partition, total in zip(partitions, totals, strict=True):
             sums = total.T.reshape(partition.parts, len(self), 8)
             sizes = self._sizes(partition)
-            tables.append(Table(Sample(sums[..., :4], sizes), Sample(sums[..., 4:], sizes)))
+            tables.append(MeasureTable(Sample(sums[..., :4], sizes), Sample(sums[..., 4:], sizes)))
         return tables
 
     def _add(self, measure: Measure) -> int:
@@ -157,7 +157,7 @@ class Measures(list[Measure]):
                 held = [Sums(keys[cut:], values[:, cut:])]
         yield from held
 
-    def _entries(self, tokens: Tokens, wanted: Mask) -> Iterator[Sums]:
+    def _entries(self, tokens: CountedTokens, wanted: Mask) -> Iterator[Sums]:
         census, is_wanted = self._census, wanted[tokens.documents]
         keys = tokens.documents.astype(np.int64) * len(self)
         values = np.array([tokens.is_metaphor, tokens.probabilities], float)

@@ -11,7 +11,7 @@ from metaphorist.corpus.study.cells import cell, number_cells
 from metaphorist.corpus.study.census import TALLY_WIDTH, Census
 from metaphorist.corpus.study.listings import COUNT_COLUMNS, count_cells
 from metaphorist.corpus.study.measures import Measures, Partition
-from metaphorist.corpus.study.sheets import Sheet
+from metaphorist.corpus.study.sheets import CsvTable
 from metaphorist.corpus.study.statistics import Estimate, Sample, rate
 from metaphorist.corpus.study.sums import Sums, sum_all
 from metaphorist.corpus.study.topics import ALL
@@ -50,7 +50,7 @@ def write_rates(
     labels = [f"{cell(m.topic)},{cell(m.item)},{m.per}" for m in map(measures.__getitem__, domains)]
     own = ["group", "n_documents", *COUNT_COLUMNS, *_LIMITS]
     with (
-        Sheet(folder, "groups", [*own, *column_headings(groups.columns, beside=own)]) as sheet,
+        CsvTable(folder, "groups", [*own, *column_headings(groups.columns, beside=own)]) as sheet,
         _domain_sheet(census, folder) as domain_sheet,
     ):
         values = [groups.values_in(column) for column in range(len(groups.columns))]
@@ -89,7 +89,9 @@ def write_lemmas(census: Census, folder: OutputFolder) -> Indices:
     alphabetical = np.argsort(sorted(range(len(pairs)), key=pairs.__getitem__))
     words = np.bincount(census.group_of, census.counts[:, 0], len(census.groups))
     totals = np.zeros(len(pairs), np.int64)
-    with Sheet(folder, "lemmas", ["group", "lemma", "pos", "uses", "metaphorical_uses"]) as sheet:
+    with CsvTable(
+        folder, "lemmas", ["group", "lemma", "pos", "uses", "metaphorical_uses"]
+    ) as sheet:
         for span in _slices(np.minimum(words, len(pairs)).astype(np.int64), _LEMMAS_AT_ONCE):
             keys, sums = sum_all(_lemma_uses(census, _partition(census, span)), quantities=2)
             (groups, lemmas), counts = np.divmod(keys, max(1, len(pairs))), sums.astype(np.int64)
@@ -104,10 +106,10 @@ def write_lemmas(census: Census, folder: OutputFolder) -> Indices:
     return totals
 
 
-def _domain_sheet(census: Census, folder: OutputFolder) -> Sheet:
+def _domain_sheet(census: Census, folder: OutputFolder) -> CsvTable:
     own = [*_DOMAIN_COLUMNS, *_RATE_COLUMNS]
     headings = column_headings(census.groups.columns, beside=["group", *own])
-    return Sheet(folder, "domains", ["group", *headings, *own])
+    return CsvTable(folder, "domains", ["group", *headings, *own])
 
 
 def _lemma_uses(census: Census, partition: Partition) -> Iterator[Sums]:

@@ -12,7 +12,7 @@ EXCEL_ROWS = 1_048_576
 _LINES_AT_ONCE = 2000
 
 
-class Sheet(ExitStack):
+class CsvTable(ExitStack):
     """A table that goes on in NAME-2.csv and so on, where Excel would drop further rows."""
 
     def __init__(

@@ -16,7 +16,7 @@ from metaphorist.corpus.study.study import Study
 TABLES = ("documents", "metaphors", "lemmas", "groups", "domains", "comparisons")
 
 
-class Outcome(NamedTuple):
+class StudyOutcome(NamedTuple):
     """For the terminal."""
 
     summary: str
@@ -31,7 +31,7 @@ def write_study(
     *,
     settings: Mapping[str, object],
     problems: Sequence[str],
-) -> Outcome:
+) -> StudyOutcome:
     """Reads `digests` once, each with the name of its input.
 
     The report states `settings` and `problems`.
@@ -49,7 +49,7 @@ def write_study(
         write_comparisons(comparisons, folder)
         unused = _unused_words(census)
         write_report(study, folder, settings=settings, problems=[*unused, *problems])
-        return Outcome(summarise(census), unused)
+        return StudyOutcome(summarise(census), unused)
 
 
 def _unused_words(census: Census) -> list[str]:

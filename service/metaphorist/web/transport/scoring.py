@@ -11,7 +11,7 @@ from metaphorist.request import DetectRequest
 from metaphorist.web.transport.admission import SHORT_BODY_BYTES
 from metaphorist.web.transport.exchange import Exchange
 from metaphorist.web.transport.guards import check_counts, check_held_reply_size
-from metaphorist.web.workers.job import NO_EXTRAS, Chunk, Extras, Job
+from metaphorist.web.workers.job import NO_EXTRAS, Extras, Job, ReplyChunk
 
 _MAX_WHOLE_REPLY_BYTES = 256 * 1024
 
@@ -65,7 +65,7 @@ class Scoring:
             is_last = chunk.is_last
             yield chunk.content
 
-    async def _next_chunk(self) -> Chunk:
+    async def _next_chunk(self) -> ReplyChunk:
         job = self._job
         chunk = await job.chunks.get()
         if isinstance(chunk, Exception):

@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, create_model, field_validator
 
-from metaphorist.formats.documents import Options
+from metaphorist.formats.documents import ReadOptions
 from metaphorist.formats.opening import DECOMPRESSORS, DEFAULT_ENCODING, File
 from metaphorist.formats.registry import FORMATS
 from metaphorist.request import DetectRequest
@@ -46,8 +46,8 @@ class FileOptions(BaseModel):
         unpacked = PureWindowsPath(path.stem) if path.suffix.lower() in DECOMPRESSORS else path
         return File(content, unpacked.stem or "document", path.name, self.encoding)
 
-    def reading(self) -> Options:
-        return Options(**self.model_dump(include=set(Options.__dataclass_fields__)))
+    def reading(self) -> ReadOptions:
+        return ReadOptions(**self.model_dump(include=set(ReadOptions.__dataclass_fields__)))
 
     def detection(self) -> dict[str, Any]:
         return self.model_dump(exclude=set(FileOptions.model_fields))

@@ -8,7 +8,7 @@ from python_multipart import multipart
 from typing_extensions import TypedDict
 
 from metaphorist.errors import InputError
-from metaphorist.formats.documents import Notes, Options
+from metaphorist.formats.documents import Notes, ReadOptions
 from metaphorist.formats.opening import File
 from metaphorist.formats.records import as_text
 from metaphorist.formats.registry import read_documents
@@ -64,7 +64,7 @@ def split_form(body: bytes, content_type: str) -> tuple[bytes, dict[str, str]]:
     return content.getvalue(), {_text(name): _text(value) for name, value in pairs}
 
 
-def extract(file: File, options: Options, *, max_documents: int, max_bytes: int) -> Extracted:
+def extract(file: File, options: ReadOptions, *, max_documents: int, max_bytes: int) -> Extracted:
     """A file may hold what a request to `/detect` may, and is read no further than that."""
     documents: list[ExtractedDocument] = []
     notes, n_bytes = Notes(), 0

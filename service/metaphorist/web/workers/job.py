@@ -45,7 +45,7 @@ class Part:
     is_last: bool
 
 
-class Chunk(NamedTuple):
+class ReplyChunk(NamedTuple):
     """A part's stretch of the reply, and how much it adds to the counts."""
 
     content: bytes
@@ -80,7 +80,7 @@ class Job:
         self.model = header["model"]
         self.is_short = is_short
         self.created_at = time.perf_counter()
-        self.chunks: asyncio.Queue[Chunk | Exception] = asyncio.Queue()
+        self.chunks: asyncio.Queue[ReplyChunk | Exception] = asyncio.Queue()
         self.unread_tokens = 0  # taken by workers, and not yet by the client
         self.is_paused = False
         self._loop = asyncio.get_running_loop()
@@ -126,11 +126,11 @@ class Job:
                 self.deliver(self._chunk(*self._finished.pop(self._n_written)))
                 self._n_written += 1
 
-    def deliver(self, outcome: Chunk | Exception) -> None:
+    def deliver(self, outcome: ReplyChunk | Exception) -> None:
         if not self._loop.is_closed():
             self._loop.call_soon_threadsafe(self.chunks.put_nowait, outcome)
 
-    def _chunk(self, part: Part, written: list[Written]) -> Chunk:
+    def _chunk(self, part: Part, written: list[Written]) -> ReplyChunk:
         output = [self._opening] if part.number == 0 else []
         n_words = n_metaphors = 0
         for excerpt, (items, tally) in zip(part.excerpts, written, strict=True):
@@ -139,4 +139,4 @@ class Job:
             n_metaphors += tally.metaphors
         if part.is_last:
             output.append(b"]}")
-        return Chunk(b"".join(output), part.n_tokens, n_words, n_metaphors, part.is_last)
+        return ReplyChunk(b"".join(output), part.n_tokens, n_words, n_metaphors, part.is_last)

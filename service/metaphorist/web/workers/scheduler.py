@@ -15,7 +15,7 @@ from metaphorist.pool import Pool, TaskError, WorkersLostError
 from metaphorist.web.logs import Log, describe
 from metaphorist.web.metrics import Metrics
 from metaphorist.web.refusals import Refusal
-from metaphorist.web.workers.job import Chunk, Job, Part, write_slice
+from metaphorist.web.workers.job import Job, Part, ReplyChunk, write_slice
 
 
 class Scheduler:
@@ -75,7 +75,7 @@ class Scheduler:
             self._jobs.add(job)
             self._line_up(job)
 
-    def acknowledge(self, job: Job, chunk: Chunk) -> None:
+    def acknowledge(self, job: Job, chunk: ReplyChunk) -> None:
         """The chunk is on its way to the client, which makes room for more."""
         with self._changed:
             job.unread_tokens -= chunk.n_tokens

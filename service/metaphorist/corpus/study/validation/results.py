@@ -28,7 +28,7 @@ class _Record(BaseModel):
     inputs: dict[str, str]
 
 
-class Document(NamedTuple):
+class StoredDocument(NamedTuple):
     """`number` counts from 0 through the whole folder."""
 
     number: int
@@ -54,7 +54,7 @@ class Results:
             raise InputError(f"The run in {folder} is unfinished. Run `metaphorist detect` again.")
         self._hash = hashlib.sha256()
 
-    def documents(self) -> Iterator[Document]:
+    def documents(self) -> Iterator[StoredDocument]:
         self._hash, number = hashlib.sha256(), 0
         for name in sorted(self.record.inputs):
             path = stored_path(self.folder, f"{name}.jsonl")
@@ -64,7 +64,7 @@ class Results:
                         sentences = fields["sentences"]
                         text = "".join([t["text"] for s in sentences for t in s["tokens"]])
                         self._hash.update(f"{text}\0".encode())
-                        yield Document(number, fields["id"], sentences)
+                        yield StoredDocument(number, fields["id"], sentences)
                         number += 1
             except (OSError, ValueError, LookupError, TypeError) as error:
                 raise InputError(
