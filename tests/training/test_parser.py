@@ -86,6 +86,7 @@ def test_no_test_sentence_is_trained_on(trained):
 
 
 def test_export_notices_a_graph_that_differs_from_torch(tmp_path):
+    torch.manual_seed(0)
     vectors = torch.ones(2, SHAPE.vector_width, dtype=torch.int8)
     network = ParserNetwork(SHAPE, vectors, traits=1, relations=2).eval()
     batch = FeatureExtractor(["a"], ["wb"]), [["a", "b", "."], ["b"] * 60]
