@@ -137,7 +137,8 @@ def test_a_sentence_and_a_probe_are_answered_beside_any_such_clients(cramped, wa
         with Connection(cramped.port, timeout_s=20) as connection:
             assert connection.call("/health/live").status == 200
             assert connection.call("/detect", BODY).n_words == 2
-        assert cramped.metric("metaphorist_connections") <= 192
+        # One that is being answered is never closed for room, so a burst can pass the limit.
+        assert wait_until(lambda: cramped.metric("metaphorist_connections") <= 192)
     wait_until(lambda: cramped.metric("metaphorist_queue_requests") == 0)
     assert not [line for line in cramped.logs() if line["level"] == "error"]
 

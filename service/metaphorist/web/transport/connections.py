@@ -41,8 +41,9 @@ class Connections:
         return len(self._open)
 
     def add(self, peer: Peer) -> None:
-        if len(self._open) >= self.limit:  # several at once, since finding them takes a pass
-            for other in heapq.nlargest(self.limit // 32 + 1, self._open, attrgetter("unused_s")):
+        if (excess := len(self._open) - self.limit) >= 0:
+            count = excess + self.limit // 32 + 1  # several more, since finding them takes a pass
+            for other in heapq.nlargest(count, self._open, attrgetter("unused_s")):
                 if other.unused_s:
                     other.drop("connections")
         self._open.add(peer)
