@@ -12,6 +12,7 @@ from metaphorist.mrbert.markers import MARKER_COUNT, MAX_ROW_SIZE
 
 Activation = Literal["gelu", "relu"]
 MASKED = -10_000.0  # added to attention scores; within float16's range
+_WIDTH_STEP = 16
 
 
 class EncoderShape(BaseModel):
@@ -42,21 +43,27 @@ class Layer(nn.Module):
         self.down = nn.Linear(shape.feed_forward, shape.width)
         self.output_norm = nn.LayerNorm(shape.width, shape.epsilon)
 
-    def forward(self, states: Tensor, cells: Tensor, bias: Tensor) -> Tensor:
-        rows, _, columns, _ = bias.shape
+    def forward(self, states: Tensor, cells: Tensor, biases: list[Tensor]) -> Tensor:
         dropout = self.dropout if self.training else 0.0
         projected = self.query_key_value(states)  # (states, 3 * width)
-        grid = projected.new_zeros(rows * columns, projected.shape[1])
-        grid = grid.index_copy_(0, cells, projected).view(rows, columns, 3, self.heads, -1)
-        with torch.autocast("cpu", enabled=False):  # on short rows, bf16 is 3 times slower there
-            parts = (grid.float() if grid.is_cpu else grid).unbind(2)
-            query, key, value = (part.transpose(1, 2) for part in parts)
-            mixed = functional.scaled_dot_product_attention(query, key, value, bias, dropout)
-        mixed = mixed.transpose(1, 2).reshape(rows * columns, -1).index_select(0, cells)
+        sizes = [len(bias) * bias.shape[2] for bias in biases]
+        padded = projected.new_zeros(sum(sizes), projected.shape[1])
+        grids = padded.index_copy_(0, cells, projected).split(sizes)
+        attended = [self._attend(*pair, dropout) for pair in zip(grids, biases, strict=True)]
+        mixed = torch.cat(attended).index_select(0, cells)
         update = functional.dropout(self.attention_output(mixed), dropout)
         states = self.attention_norm(states + update)
         update = functional.dropout(self.down(self.activation(self.up(states))), dropout)
         return torch.as_tensor(self.output_norm(states + update))
+
+    def _attend(self, grid: Tensor, bias: Tensor, dropout: float) -> Tensor:
+        rows, _, columns, _ = bias.shape
+        grid = grid.view(rows, columns, 3, self.heads, -1)
+        with torch.autocast("cpu", enabled=False):  # on short rows, bf16 is 3 times slower there
+            parts = (grid.float() if grid.is_cpu else grid).unbind(2)
+            query, key, value = (part.transpose(1, 2) for part in parts)
+            mixed = functional.scaled_dot_product_attention(query, key, value, bias, dropout)
+        return mixed.transpose(1, 2).reshape(rows * columns, -1)
 
 
 class Encoder(nn.Module):
@@ -75,14 +82,29 @@ class Encoder(nn.Module):
         """From the arrays of `Tensors` to the states of pieces and markers, and the embeddings."""
         embeddings = self.pieces(batch["pieces"])
         states = self.dropout(self.norm(embeddings + self.positions(batch["positions"])))
-        cells, bias = batch["cells"], _attention_bias(batch["groups"])
+        cells, biases = _grids(batch["cells"], batch["groups"])
         for number, layer in enumerate(self.layers):
             if number == self.shape.layers - self.shape.marker_layers:
                 anchors = states.index_select(0, batch["marker_anchors"])
                 states = torch.cat((states, anchors + self.markers(batch["marker_kinds"])))
-                cells, bias = batch["marked_cells"], _attention_bias(batch["marked_groups"])
-            states = layer(states, cells, bias)
+                cells, biases = _grids(batch["marked_cells"], batch["marked_groups"])
+            states = layer(states, cells, biases)
         return states, embeddings
+
+
+def _grids(cells: Tensor, groups: Tensor) -> tuple[Tensor, list[Tensor]]:
+    """Each state's cell in grids that lie end to end, and each grid's bias.
+
+    On a CPU, padding would cost more than the rest, so rows of like length get a grid of their own.
+    """
+    if not groups.is_cpu:
+        return cells, [_attention_bias(groups)]
+    columns = groups.shape[1]
+    widths = ((groups >= 0).sum(1) / _WIDTH_STEP).ceil().long().mul(_WIDTH_STEP).clamp(max=columns)
+    ordered, order = widths.sort(stable=True)
+    starts = torch.empty_like(widths).index_copy_(0, order, ordered.cumsum(0) - ordered)
+    biases = [_attention_bias(groups[widths == w, :w]) for w in sorted(set(widths.tolist()))]
+    return starts[cells // columns] + cells % columns, biases
 
 
 def _attention_bias(groups: Tensor) -> Tensor:
