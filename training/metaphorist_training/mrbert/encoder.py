@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from metaphorist.mrbert.markers import MARKER_COUNT, MAX_ROW_SIZE
+from metaphorist_training.dropout import drop
 
 Activation = Literal["gelu", "relu"]
 MASKED = -10_000.0  # added to attention scores; within float16's range
@@ -51,9 +52,9 @@ class Layer(nn.Module):
         grids = padded.index_copy_(0, cells, projected).split(sizes)
         attended = [self._attend(*pair, dropout) for pair in zip(grids, biases, strict=True)]
         mixed = torch.cat(attended).index_select(0, cells)
-        update = functional.dropout(self.attention_output(mixed), dropout)
+        update = drop(self.attention_output(mixed), dropout)
         states = self.attention_norm(states + update)
-        update = functional.dropout(self.down(self.activation(self.up(states))), dropout)
+        update = drop(self.down(self.activation(self.up(states))), dropout)
         return torch.as_tensor(self.output_norm(states + update))
 
     def _attend(self, grid: Tensor, bias: Tensor, dropout: float) -> Tensor:
@@ -62,7 +63,11 @@ class Layer(nn.Module):
         with torch.autocast("cpu", enabled=False):  # on short rows, bf16 is 3 times slower there
             parts = (grid.float() if grid.is_cpu else grid).unbind(2)
             query, key, value = (part.transpose(1, 2) for part in parts)
-            mixed = functional.scaled_dot_product_attention(query, key, value, bias, dropout)
+            if dropout and grid.is_cpu:
+                scores = query @ key.mT * query.shape[-1] ** -0.5 + bias
+                mixed = drop(scores.softmax(-1), dropout) @ value
+            else:
+                mixed = functional.scaled_dot_product_attention(query, key, value, bias, dropout)
         return mixed.transpose(1, 2).reshape(rows * columns, -1)
 
 
