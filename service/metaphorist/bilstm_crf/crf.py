@@ -13,7 +13,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.floating]
+Reals = NDArray[np.floating]
 Lengths = NDArray[np.int64]
 Merge = Callable[[float, float], float]  # the weights of two paths that meet
 
@@ -21,17 +21,17 @@ EDGE = 2
 _MAX_LOG_ODDS = 200  # keeps products within float64
 
 
-def marginal_log_odds(emissions: Floats, lengths: Lengths, transitions: Floats) -> Floats:
+def marginal_log_odds(emissions: Reals, lengths: Lengths, transitions: Reals) -> Reals:
     """Forward-backward: log P(metaphor) / P(literal) of each token, over all paths."""
     return _both_ways(operator.add, emissions, lengths, transitions)
 
 
-def viterbi(emissions: Floats, lengths: Lengths, transitions: Floats) -> NDArray[np.bool_]:
+def viterbi(emissions: Reals, lengths: Lengths, transitions: Reals) -> NDArray[np.bool_]:
     """The best path: where the best path through metaphor beats the best through literal."""
     return _both_ways(max, emissions, lengths, transitions) > 0
 
 
-def _both_ways(merge: Merge, emissions: Floats, lengths: Lengths, transitions: Floats) -> Floats:
+def _both_ways(merge: Merge, emissions: Reals, lengths: Lengths, transitions: Reals) -> Reals:
     scores = emissions.astype(np.float64).clip(-_MAX_LOG_ODDS, _MAX_LOG_ODDS)
     odds, weights = np.exp(scores).tolist(), np.exp(transitions.astype(np.float64))
     forward = _messages(merge, odds, lengths.tolist(), weights)
@@ -39,7 +39,7 @@ def _both_ways(merge: Merge, emissions: Floats, lengths: Lengths, transitions: F
     return np.asarray(scores + np.log(forward) + np.log(backward)[::-1])
 
 
-def _messages(merge: Merge, odds: list[float], lengths: list[int], weights: Floats) -> list[float]:
+def _messages(merge: Merge, odds: list[float], lengths: list[int], weights: Reals) -> list[float]:
     """The odds of metaphor at each token, given only the tokens before it."""
     (w00, w01, _), (w10, w11, _), (edge0, edge1, _) = weights.tolist()
     messages: list[float] = []

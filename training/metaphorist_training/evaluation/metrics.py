@@ -11,7 +11,7 @@ from scipy.stats import rankdata
 from metaphorist.text.forms import is_punctuation
 from metaphorist_training.datasets.examples import Example, Scores
 
-Floats = NDArray[np.float64]
+Values = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 Strings = NDArray[np.str_]
 
@@ -46,7 +46,7 @@ class Tokens:
     """The labelled tokens of a set, as columns. An unknown novelty or kind is NaN."""
 
     gold: Flags
-    probability: Floats
+    probability: Values
     word: Strings  # the form, in lower case
     is_word: Flags
     document: Strings
@@ -54,10 +54,10 @@ class Tokens:
     pos: Strings
     arguments: Strings  # of a target verb
     clauses: Strings  # of a target verb's sentence, counted by its target verbs
-    gold_novelty: Floats
-    novelty: Floats
-    gold_direct: Floats
-    direct: Floats
+    gold_novelty: Values
+    novelty: Values
+    gold_direct: Values
+    direct: Values
 
     @classmethod
     def of(cls, examples: Sequence[Example], scores: Sequence[Scores]) -> "Tokens":
@@ -92,7 +92,7 @@ def count(gold: Flags, found: Flags) -> Counts:
     }
 
 
-def auc(gold: Flags, probability: Floats) -> float | None:
+def auc(gold: Flags, probability: Values) -> float | None:
     """The chance that a metaphor outscores a literal token, ties counting half."""
     positives, negatives = int(gold.sum()), int((~gold).sum())
     if not positives or not negatives:
@@ -101,7 +101,7 @@ def auc(gold: Flags, probability: Floats) -> float | None:
     return (rank_sum - positives * (positives + 1) / 2) / (positives * negatives)
 
 
-def reliability(gold: Flags, probability: Floats) -> list[Bin]:
+def reliability(gold: Flags, probability: Values) -> list[Bin]:
     """Ten bins of equal width, less the empty ones."""
     bins = np.minimum((probability * _BINS).astype(int), _BINS - 1)
     return [
@@ -114,7 +114,7 @@ def reliability(gold: Flags, probability: Floats) -> list[Bin]:
     ]
 
 
-def calibration_error(gold: Flags, probability: Floats) -> float:
+def calibration_error(gold: Flags, probability: Values) -> float:
     """The gap between a bin's mean probability and its share of metaphors, averaged over tokens."""
     bins = reliability(gold, probability)
     gaps = (b["tokens"] * abs(b["mean_probability"] - b["metaphor_share"]) for b in bins)
@@ -133,7 +133,7 @@ def f1_interval(gold: Flags, found: Flags, document: Strings) -> tuple[float, fl
     return float(low), float(high)
 
 
-def correlation(first: Floats, second: Floats, *, ranks: bool = False) -> float | None:
+def correlation(first: Values, second: Values, *, ranks: bool = False) -> float | None:
     """Pearson's, or Spearman's with `ranks`. None where either side is constant."""
     if len(np.unique(first)) < 2 or len(np.unique(second)) < 2:
         return None

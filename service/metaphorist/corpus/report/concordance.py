@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from metaphorist.corpus.report.wording import NO_VALUE
 from metaphorist.corpus.study.census import Numbers, Uses
 from metaphorist.corpus.study.digest import whole_words
-from metaphorist.corpus.study.statistics import Floats
+from metaphorist.corpus.study.statistics import Doubles
 from metaphorist.corpus.study.study import Study
 from metaphorist.tokens import Indices, Mask
 
@@ -142,7 +142,7 @@ def _chosen(study: Study) -> Iterator[tuple[Uses, Mask]]:
         yield uses, generator.random(len(chances)) < chances
 
 
-def _chances(sizes: NDArray[np.number], places: float) -> Floats:
+def _chances(sizes: NDArray[np.number], places: float) -> Doubles:
     """Shares the places out evenly. What a small set does not need goes to the larger ones."""
     ordered = np.sort(sizes).astype(float)
     fair = (places - (ordered.cumsum() - ordered)) / np.arange(len(ordered), 0, -1)

@@ -13,8 +13,8 @@ from metaphorist.corpus.study.measures import Measure, Measures, MeasureTable, M
 from metaphorist.corpus.study.sheets import CsvTable
 from metaphorist.corpus.study.statistics import (
     LEVEL,
+    Doubles,
     Estimate,
-    Floats,
     Sample,
     compare_counts,
     corrected,
@@ -46,11 +46,11 @@ class Tests:
     b: Sample
     difference: Estimate
     ratio: Estimate
-    p: Floats
-    p_adjusted: Floats
-    summed_difference: Floats
-    summed_p: Floats
-    summed_p_adjusted: Floats
+    p: Doubles
+    p_adjusted: Doubles
+    summed_difference: Doubles
+    summed_p: Doubles
+    summed_p_adjusted: Doubles
 
     @property
     def is_significant(self) -> Mask:

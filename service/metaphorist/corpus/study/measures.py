@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from metaphorist.corpus.study.census import TALLY_WIDTH, Census, CountedTokens
-from metaphorist.corpus.study.statistics import Floats, Sample, count_terms, size_terms
+from metaphorist.corpus.study.statistics import Doubles, Sample, count_terms, size_terms
 from metaphorist.corpus.study.sums import Sums, sum_all, sum_by_key
 from metaphorist.corpus.study.topics import ALL
 from metaphorist.tally import Tally
@@ -137,7 +137,7 @@ class Measures(list[Measure]):
         self.append(measure)
         return len(self) - 1
 
-    def _sizes(self, partition: Partition) -> Floats:
+    def _sizes(self, partition: Partition) -> Doubles:
         (documents,) = (partition.part_of >= 0).nonzero()
         parts, counts = partition.part_of[documents], self._census.counts
         sizes = np.zeros((partition.parts, counts.shape[1], 4))

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from metaphorist.tokens import Mask
 
-Floats = NDArray[np.float64]
+Doubles = NDArray[np.float64]
 
 LEVEL = 0.05
 _Z = 1.959963984540054
@@ -30,23 +30,23 @@ _allowing_nan = np.errstate(divide="ignore", invalid="ignore")
 class Estimate(NamedTuple):
     """With its 95% interval. NaN stands where there is no answer."""
 
-    value: Floats
-    low: Floats
-    high: Floats
+    value: Doubles
+    low: Doubles
+    high: Doubles
 
 
 class Gap(NamedTuple):
     difference: Estimate
     ratio: Estimate
-    p: Floats
+    p: Doubles
 
 
 @dataclass(frozen=True)
 class Sample:
     """Sums over documents, along the last axis. Those of several samples add up."""
 
-    counts: Floats  # (..., 4): see `count_terms`
-    sizes: Floats  # (..., 4): see `size_terms`
+    counts: Doubles  # (..., 4): see `count_terms`
+    sizes: Doubles  # (..., 4): see `size_terms`
 
     def __add__(self, other: "Sample") -> "Sample":
         return Sample(self.counts + other.counts, self.sizes + other.sizes)
@@ -55,7 +55,7 @@ class Sample:
         return Sample(self.counts[index], self.sizes[index])
 
     @staticmethod
-    def of(counts: Floats, sizes: Floats) -> "Sample":
+    def of(counts: Doubles, sizes: Doubles) -> "Sample":
         """From each document's count and size, along the last axis."""
         sizes = np.broadcast_to(sizes, counts.shape)
         terms = count_terms(counts, sizes), size_terms(sizes)
@@ -73,30 +73,30 @@ class Sample:
         return Sample(self.counts[rows].sum(axis=0), self.sizes[rows].sum(axis=0))
 
     @property
-    def count(self) -> Floats:
+    def count(self) -> Doubles:
         return self.counts[..., 1]
 
     @property
-    def size(self) -> Floats:
+    def size(self) -> Doubles:
         return self.sizes[..., 1]
 
     @property
-    def documents(self) -> Floats:
+    def documents(self) -> Doubles:
         """Those that have a size."""
         return self.sizes[..., 0]
 
     @property
-    def using_documents(self) -> Floats:
+    def using_documents(self) -> Doubles:
         """Those that have a count."""
         return self.counts[..., 0]
 
 
-def count_terms(y: Floats, n: Floats) -> list[Floats]:
+def count_terms(y: Doubles, n: Doubles) -> list[Doubles]:
     """What each document adds to `Sample.counts`: nothing, where its count is 0."""
     return [np.sign(y), y, y * y, y * n]
 
 
-def size_terms(n: Floats) -> list[Floats]:
+def size_terms(n: Doubles) -> list[Doubles]:
     return [np.sign(n), n, n * n, n * n * n]
 
 
@@ -135,7 +135,7 @@ def compare_counts(a: Sample, b: Sample, *, is_share: Mask | bool = True) -> Gap
 
 
 @_allowing_nan
-def p_value(a: Sample, b: Sample, *, least_dispersion: Floats | float = 0) -> Floats:
+def p_value(a: Sample, b: Sample, *, least_dispersion: Doubles | float = 0) -> Doubles:
     """Two-sided, for equal rates: the log-likelihood ratio G², divided by the dispersion.
 
     Each way to estimate the dispersion fails somewhere, so the largest p is taken. That from
@@ -160,7 +160,7 @@ def p_value(a: Sample, b: Sample, *, least_dispersion: Floats | float = 0) -> Fl
     return _two_sided(np.where(g2 > 1e-9, z, 0))
 
 
-def corrected(p: Floats, families: NDArray[np.intp]) -> Floats:
+def corrected(p: Doubles, families: NDArray[np.intp]) -> Doubles:
     """The larger of two corrections for the false discovery rate.
 
     One is over all the tests, weighted so that each family has an equal share: a thousand lemmas
@@ -175,7 +175,7 @@ def corrected(p: Floats, families: NDArray[np.intp]) -> Floats:
     return np.clip(result, p, 1)
 
 
-def _benjamini_hochberg(p: Floats) -> Floats:
+def _benjamini_hochberg(p: Doubles) -> Doubles:
     order, result = np.argsort(p), np.empty_like(p)
     by_rank = p[order] * len(p) / np.arange(1, len(p) + 1)
     result[order] = np.minimum.accumulate(by_rank[::-1])[::-1]
@@ -193,7 +193,7 @@ def _difference(a: Estimate, b: Estimate) -> Estimate:
 def _ratio(a: Estimate, b: Estimate) -> Estimate:
     """a / b. Its interval holds each r for which the interval of a - rb holds 0."""
 
-    def lower(a: Estimate, b: Estimate) -> Floats:
+    def lower(a: Estimate, b: Estimate) -> Doubles:
         product, c = a.value * b.value, a.low * (2 * a.value - a.low)
         root = np.sqrt(np.maximum(product**2 - c * b.high * (2 * b.value - b.high), 0))
         return np.where(a.value > 0, c / (product + root), 0)
@@ -201,14 +201,14 @@ def _ratio(a: Estimate, b: Estimate) -> Estimate:
     return Estimate(a.value / b.value, lower(a, b), 1 / lower(b, a))
 
 
-def _squares(sample: Sample) -> Floats:
+def _squares(sample: Sample) -> Doubles:
     """Σ(y - rate × n)²."""
     r = sample.count / sample.size
     squares = sample.counts[..., 2] - 2 * r * sample.counts[..., 3] + r * r * sample.sizes[..., 2]
     return np.maximum(squares, 0)
 
 
-def _own_dispersion(sample: Sample) -> tuple[Floats, Floats]:
+def _own_dispersion(sample: Sample) -> tuple[Doubles, Doubles]:
     """With its degrees of freedom. A long document pulls the rate towards its own, and so hides
     part of the variance; that is made up for, and it counts as fewer documents.
     """
@@ -218,19 +218,19 @@ def _own_dispersion(sample: Sample) -> tuple[Floats, Floats]:
     return dispersion, np.maximum(n**2 / n2 - 1, 1)
 
 
-def _least_dispersion(rates: Floats, is_share: Mask | bool) -> Floats:
+def _least_dispersion(rates: Doubles, is_share: Mask | bool) -> Doubles:
     """That of independent words: of a binomial count for a share, or else of a Poisson count."""
     return np.where(is_share, np.maximum(1 - rates, 0.5), 1)
 
 
-def _two_sided(z: Floats) -> Floats:
+def _two_sided(z: Doubles) -> Doubles:
     return np.asarray(_erfc(z / math.sqrt(2)))
 
 
-def _z_of(t: Floats, freedom: Floats) -> Floats:
+def _z_of(t: Doubles, freedom: Doubles) -> Doubles:
     """Wallace's normal deviate for Student's t. It errs a little on the safe side."""
     return (8 * freedom + 1) / (8 * freedom + 3) * np.sqrt(freedom * np.log1p(t * t / freedom))
 
 
-def _t_of(z: float, freedom: Floats) -> Floats:
+def _t_of(z: float, freedom: Doubles) -> Doubles:
     return np.sqrt(freedom * np.expm1((z * (8 * freedom + 3) / (8 * freedom + 1)) ** 2 / freedom))

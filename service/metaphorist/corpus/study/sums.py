@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from metaphorist.corpus.study.statistics import Floats
+from metaphorist.corpus.study.statistics import Doubles
 from metaphorist.tokens import Indices
 
 _MIN_MERGED_KEYS = 50_000
@@ -13,7 +13,7 @@ _MIN_MERGED_KEYS = 50_000
 
 class Sums(NamedTuple):
     keys: Indices
-    values: Floats  # (quantities, keys)
+    values: Doubles  # (quantities, keys)
 
 
 def sum_by_key(*parts: Sums) -> Sums:
