@@ -7,17 +7,14 @@ The ways of using the cores take turns, each round on fresh text. Words are coun
 
 import argparse
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from itertools import cycle
 from pathlib import Path
 
 import numpy as np
 import orjson
 
 from benchmarks.encoder_apart import ceiling_s
-from benchmarks.service import Service
-from benchmarks.timing import seconds
+from benchmarks.service import Service, sending_s
 from benchmarks.traffic import DEFAULT_TEXTS, Texts
 from metaphorist.runtime.host import usable_cores
 
@@ -32,14 +29,7 @@ def requests(texts: Texts, model: str, count: int, *, first: int = 0) -> list[by
 
 
 def words_per_s(services: Sequence[Service], bodies: list[bytes], *, clients: int) -> float:
-    def send(service: Service, body: bytes) -> None:
-        with service.connect() as connection:
-            if (answer := connection.call("/detect", body)).status != 200:
-                raise SystemExit(answer.content.decode())
-
-    with ThreadPoolExecutor(clients) as pool:
-        spent_s = seconds(lambda: list(pool.map(send, cycle(services), bodies)))
-    return len(bodies) * REQUEST_WORDS / spent_s
+    return len(bodies) * REQUEST_WORDS / sending_s(services, bodies, clients=clients)
 
 
 def main() -> None:

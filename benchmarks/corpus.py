@@ -4,9 +4,9 @@
     python -m benchmarks.corpus million [--model NAME] [--shape SHAPE] [--texts FOLDER]
 
 `breadth` gives each case about a second and a half of text, and takes the command's start-up off
-its time. `million` writes an output folder, start-up and report included, and sends the same words
-to the service. With `--words 20000000` that is a million posts. Words are counted between spaces.
-Peak memory is that of the main process, and needs Linux.
+its time. `million` writes an output folder, start-up and report included, and sends the same texts,
+or a sample, to the service. `--words 20000000` is a million posts. Words are counted between
+spaces. Peak memory is that of the main process, and needs Linux.
 """
 
 import argparse
@@ -17,7 +17,6 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import cycle
 from pathlib import Path
@@ -26,7 +25,7 @@ from typing import NamedTuple
 import orjson
 import psutil
 
-from benchmarks.service import Service
+from benchmarks.service import Service, sending_s
 from benchmarks.timing import seconds
 from metaphorist import Detector
 from metaphorist.detector import SHIPPED_MODELS
@@ -39,6 +38,7 @@ SHAPES = {  # the files that the text comes from, and the words in a document
 }
 CASE_S = 1.5
 REQUEST_WORDS = 50_000
+SERVICE_WORDS = 2_000_000  # of a larger corpus, the service gets about as many
 
 # The child reports its own peak: the kernel's figure for a child includes the parent's memory.
 DETECT = """
@@ -114,20 +114,13 @@ def service_cpu_s(service: Service) -> float:
 
 
 def time_service(service: Service, model: str, documents: list[str]) -> float:
-    """Two clients, so that the server never waits for a request. Replies are not decoded."""
+    """Two clients, so that the server never waits for a request."""
     step = max(1, REQUEST_WORDS // len(documents[0].split()))
     bodies = [
         orjson.dumps({"texts": documents[start : start + step], "model": model})
         for start in range(0, len(documents), step)
     ]
-
-    def send(body: bytes) -> None:
-        with service.connect() as connection:
-            if (answer := connection.call("/detect", body)).status != 200:
-                raise SystemExit(answer.content.decode())
-
-    with ThreadPoolExecutor(2) as clients:
-        return seconds(lambda: list(clients.map(send, bodies)))
+    return sending_s([service], bodies, clients=2)
 
 
 def command_cases(model: str, documents: list[str], folder: Path) -> Iterator[tuple[str, float]]:
@@ -193,12 +186,15 @@ def million(texts: Path, models: list[str], shapes: list[str], n_words: int) -> 
                     words = documents[0].split(" ")
                     starts = range(0, len(words), REQUEST_WORDS // 2)
                     documents = [" ".join(words[at : at + REQUEST_WORDS // 2]) for at in starts]
+                step = 2 * max(1, n_words // SERVICE_WORDS)
+                halves = documents[::step], documents[step // 2 :: step]
+                scale = len(documents) / sum(map(len, halves))
                 ready_cpu_s = service_cpu_s(service)
                 # Half before and half after, so that a drift in the machine's speed cancels out.
-                service_s = time_service(service, model, documents[::2])
+                service_s = scale * time_service(service, model, halves[0])
                 run = run_command(folder, model, "in.csv", "--output", "out", "--group-by", "year")
-                service_s += time_service(service, model, documents[1::2])
-                cpu_s = service_cpu_s(service) - ready_cpu_s
+                service_s += scale * time_service(service, model, halves[1])
+                cpu_s = scale * (service_cpu_s(service) - ready_cpu_s)
             print(
                 f"| {model}, {shape} | {n_words / service_s:,.0f} | {n_words / run.seconds:,.0f} "
                 f"| {service_s / run.seconds:.0%} | {cpu_s / run.cpu_s:.0%} "

@@ -19,7 +19,7 @@ import orjson
 import uvloop
 
 from benchmarks.nuisances import NUISANCES, pester
-from benchmarks.service import Service, encode_request, with_open_files
+from benchmarks.service import Service, encode_request, sending_s, with_open_files
 from benchmarks.timing import seconds
 from benchmarks.traffic import DEFAULT_TEXTS, Client, Texts, detect_request
 from metaphorist import Detector
@@ -217,7 +217,8 @@ def _rate(before: tuple[float, float], after: tuple[float, float]) -> float:
 
 
 def _words_per_s(service: Service, *, text: str, model: str) -> float:
-    return len(text.split()) / _time(service.post, orjson.dumps({"text": text, "model": model}))
+    body = orjson.dumps({"text": text, "model": model})
+    return len(text.split()) / sending_s([service], [body], clients=1)
 
 
 def _time(function: Callable[[Any], object], argument: object) -> float:

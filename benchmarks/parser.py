@@ -9,6 +9,7 @@ from statistics import median
 from benchmarks.timing import seconds
 from metaphorist.parsing.interface import Parser
 from metaphorist.parsing.loader import load_parser
+from metaphorist.runtime.slices import slices
 from metaphorist.text.segmenter import segment
 
 SLICE_TOKENS = 768
@@ -18,8 +19,8 @@ SENTENCE = (
 )
 
 
-def cost(parser: Parser, slices: list[list[list[str]]]) -> float:
-    return seconds(lambda: deque(map(parser.parse, slices), 0), clock=time.process_time)
+def cost(parser: Parser, parts: list[list[list[str]]]) -> float:
+    return seconds(lambda: deque(map(parser.parse, parts), 0), clock=time.process_time)
 
 
 def main() -> None:
@@ -28,18 +29,15 @@ def main() -> None:
     arguments.add_argument("--parser", default="embedded")
     options = arguments.parse_args()
 
-    slices: list[list[list[str]]] = [[]]
-    for path in options.files:
-        for sentence in segment(path.read_text("utf-8")):
-            if sum(map(len, slices[-1])) >= SLICE_TOKENS:
-                slices.append([])
-            slices[-1].append(sentence.forms)
-    forms = [form for sentences in slices for sentence in sentences for form in sentence]
+    texts = (path.read_text("utf-8") for path in options.files)
+    sentences = [sentence.forms for text in texts for sentence in segment(text)]
+    parts = list(slices(sentences, len, SLICE_TOKENS))
+    forms = [form for sentence in sentences for form in sentence]
 
     started = time.perf_counter()
     parser = load_parser(options.parser)
     print(f"load: {1e3 * (time.perf_counter() - started):.0f} ms; {len(forms):,} tokens")
-    cases = {"first pass": slices, "second pass": slices, "as one sentence": [[forms]]}
+    cases = {"first pass": parts, "second pass": parts, "as one sentence": [[forms]]}
     for name, work in cases.items():
         print(f"{name}: {1e6 * cost(parser, work) / len(forms):.1f} µs per token")
     single = median(cost(parser, [[SENTENCE.split()]]) for _ in range(200))

@@ -12,13 +12,17 @@ import sys
 import tempfile
 import time
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from itertools import cycle
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import orjson
 import psutil
 from prometheus_client.parser import text_string_to_metric_families
+
+from benchmarks.timing import seconds
 
 SERVE = (sys.executable, "-m", "metaphorist", "serve")
 HOST = "127.0.0.1"
@@ -202,3 +206,15 @@ class Service:
                 time.sleep(0.01)
         self.process.kill()
         raise RuntimeError(f"The server did not start: {self._log.read_text()}")
+
+
+def sending_s(services: Sequence[Service], bodies: list[bytes], *, clients: int) -> float:
+    """How long the services, in turn, take over these requests. Replies are not decoded."""
+
+    def send(service: Service, body: bytes) -> None:
+        with service.connect() as connection:
+            if (answer := connection.call("/detect", body)).status != 200:
+                raise SystemExit(answer.content.decode())
+
+    with ThreadPoolExecutor(clients) as pool:
+        return seconds(lambda: list(pool.map(send, cycle(services), bodies)))

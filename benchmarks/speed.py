@@ -1,9 +1,10 @@
 """metaphorist beside its alternatives, on the same cores and text, in one run.
 
-    python -m benchmarks.speed --texts FOLDER [--model FOLDER]...
+    python -m benchmarks.speed --texts FOLDER --unlabelled FOLDER [--model FOLDER]... [--posts N]
 
 Ours is timed from raw text to the JSON reply, over HTTP. Peer C is timed at every setting, and
 then at its best one in turns with ours, each round on text that neither has seen.
+Last, each shipped model writes posts into a folder: on two cores, a million take 15 minutes.
 """
 
 import argparse
@@ -18,11 +19,12 @@ import onnxruntime
 import orjson
 import transformers
 
-from benchmarks import peers
+from benchmarks import corpus, peers
 from benchmarks.encoder_apart import outside_s
 from benchmarks.service import Service
 from benchmarks.timing import seconds
 from benchmarks.traffic import DEFAULT_TEXTS, Texts
+from metaphorist.detector import SHIPPED_MODELS
 from metaphorist.parsing.loader import load_parser
 from metaphorist.runtime.host import usable_cores
 from metaphorist.runtime.manifest import Manifest, shipped_folder
@@ -82,6 +84,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--texts", type=Path, default=DEFAULT_TEXTS, help="a folder of .txt files")
     parser.add_argument("--model", type=Path, action="append", default=[], help="time it too")
+    parser.add_argument("--unlabelled", type=Path, default=corpus.DEFAULT_TEXTS, help="for posts")
+    parser.add_argument("--posts", type=int, default=1_000_000, help="0 leaves them out")
     arguments = parser.parse_args()
     transformers.logging.set_verbosity_error()
     cores = usable_cores()
@@ -111,7 +115,7 @@ def main() -> None:
 
         flags = [word for folder in arguments.model for word in ("--model", str(folder))]
         with Service(*flags) as service:
-            names = ["mrbert", "bilstm-crf", *(folder.name for folder in arguments.model)]
+            names = [*SHIPPED_MODELS, *(folder.name for folder in arguments.model)]
             ours = {name: partial(over_http, service, name) for name in names}
             for peer in ours.values():
                 speed(peer, warm_up)
@@ -141,6 +145,9 @@ def main() -> None:
     spent_s = outside_s(bodies[0], bodies[1:], threads=cores)
     micros = 1e6 * spent_s / sum(text.words for text in rounds)
     print(f"Processor time outside the encoder: {micros:.1f} µs a word", flush=True)
+    if arguments.posts:
+        n_words = arguments.posts * corpus.SHAPES["tweets"][1]
+        corpus.million(arguments.unlabelled, [*SHIPPED_MODELS], ["tweets"], n_words)
 
 
 if __name__ == "__main__":
