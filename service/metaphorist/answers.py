@@ -6,8 +6,6 @@ from itertools import islice, pairwise, repeat
 from operator import setitem
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from metaphorist.fields import FIELDS, Scope, TokenReply
 from metaphorist.reply import SentenceReply
 from metaphorist.scored import Scored
@@ -63,13 +61,12 @@ def _tokens(scored: Scored, listed: Indices) -> list[TokenReply]:
     for name, column in FIELDS.items():
         at, own = scopes[column.scope]
         if own and column.output in scored.outputs:
-            deque(map(setitem, own, repeat(name), column.values(scored, at).tolist()), 0)
+            deque(map(setitem, own, repeat(name), column.values(scored, at)), 0)
     return tokens
 
 
 def _tallies(scored: Scored, edges: Indices) -> list[Tally]:
     counted = scored.is_word, scored.is_metaphor, scored.is_content, scored.is_content_metaphor
-    totals = np.zeros((len(counted), len(scored.is_own) + 1), np.int64)
-    (np.array(counted) & scored.is_own).cumsum(1, out=totals[:, 1:])
-    totals = totals[:, edges]
-    return list(map(Tally._make, (totals[:, 1:] - totals[:, :-1]).T.tolist()))
+    flags = [(own & scored.is_own).tobytes() for own in counted]
+    bounds = edges.tolist()
+    return list(map(Tally, *(map(own.count, repeat(1), bounds, bounds[1:]) for own in flags)))

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, get_type_hints
 
-import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
@@ -24,7 +23,7 @@ class Column:
     format and of `metaphors.csv`. One with a `label` and a `help` is on the page's card of a word.
     """
 
-    values: Callable[[Scored, Indices], NDArray[Any]]
+    values: Callable[[Scored, Indices], list[Any]]
     scope: Scope = "token"
     output: str = "metaphor"
     misc: str | None = None
@@ -32,16 +31,23 @@ class Column:
     help: str | None = None  # a few plain words
 
 
-_KINDS = np.array(["indirect", "direct"], object)
+_KINDS = ("indirect", "direct")
 
 
-def _kinds(scored: Scored, at: Indices) -> NDArray[Any]:
-    return _KINDS.take(scored.outputs["direct"][at] >= 0.5)
+def _pick(values: list[Any] | NDArray[Any], at: Indices) -> list[Any]:
+    """`at` rises, so if it is as long as `values`, it means them all."""
+    if isinstance(values, list):
+        return values if len(at) == len(values) else list(map(values.__getitem__, at.tolist()))
+    picked: list[Any] = (values if len(at) == len(values) else values[at]).tolist()
+    return picked
 
 
-def _domains(scored: Scored, at: Indices) -> NDArray[Any]:
-    domains = map(scored.lexicon.domain, scored.lemmas[at], scored.pos[at])
-    return np.fromiter(domains, object, len(at))
+def _kinds(scored: Scored, at: Indices) -> list[str]:
+    return [_KINDS[chance >= 0.5] for chance in _pick(scored.outputs["direct"], at)]
+
+
+def _domains(scored: Scored, at: Indices) -> list[str | None]:
+    return list(map(scored.lexicon.domain, _pick(scored.lemmas, at), _pick(scored.pos, at)))
 
 
 class TokenReply(TypedDict):
@@ -50,36 +56,42 @@ class TokenReply(TypedDict):
     index: Annotated[
         int,
         Field(ge=0, description="Its place in the sentence, from 0."),
-        Column(lambda scored, at: scored.indices[at]),
+        Column(lambda scored, at: _pick(scored.indices, at)),
     ]
     text: Annotated[
         str,
         Field(description="As sent, from `start` to `end`: it may hold a line break."),
-        Column(lambda scored, at: scored.texts[at]),
+        Column(lambda scored, at: _pick(scored.texts, at)),
     ]
     start: Annotated[
         int,
         Field(ge=0, description="Its offset in the document, in `offset_unit`."),
-        Column(lambda scored, at: scored.starts[at]),
+        Column(lambda scored, at: _pick(scored.starts, at)),
     ]
     end: Annotated[
-        int, Field(ge=0, description="Exclusive."), Column(lambda scored, at: scored.ends[at])
+        int,
+        Field(ge=0, description="Exclusive."),
+        Column(lambda scored, at: _pick(scored.ends, at)),
     ]
     lemma: Annotated[
-        str, Field(description="Its dictionary form."), Column(lambda scored, at: scored.lemmas[at])
+        str,
+        Field(description="Its dictionary form."),
+        Column(lambda scored, at: _pick(scored.lemmas, at)),
     ]
     pos: Annotated[
         str,
         Field(description="A Universal Dependencies tag."),
         Column(
-            lambda scored, at: scored.pos[at], label="Word class", help="Its part of speech here."
+            lambda scored, at: _pick(scored.pos, at),
+            label="Word class",
+            help="Its part of speech here.",
         ),
     ]
     probability: Annotated[
         float,
         Field(ge=0, le=1, description="That it is a metaphor. Punctuation and symbols have 0."),
         Column(
-            lambda scored, at: scored.outputs["metaphor"][at],
+            lambda scored, at: _pick(scored.outputs["metaphor"], at),
             misc="MetaphorProbability",
             label="Probability",
             help="How likely it is a metaphor, from 0 to 1.",
@@ -88,7 +100,7 @@ class TokenReply(TypedDict):
     metaphor: Annotated[
         bool,
         Field(description="It is a word, and `probability >= threshold`."),
-        Column(lambda scored, at: scored.is_metaphor[at]),
+        Column(lambda scored, at: _pick(scored.is_metaphor, at)),
     ]
     novelty: Annotated[
         float | None,
@@ -98,7 +110,7 @@ class TokenReply(TypedDict):
             description="On a metaphorical content word: 0 is conventional, 1 is novel.",
         ),
         Column(
-            lambda scored, at: scored.outputs["novelty"][at],
+            lambda scored, at: _pick(scored.outputs["novelty"], at),
             scope="content metaphor",
             output="novelty",
             misc="MetaphorNovelty",
@@ -110,7 +122,7 @@ class TokenReply(TypedDict):
         int | None,
         Field(description="On a verb: the `index` of its subject's head word."),
         Column(
-            lambda scored, at: scored.arguments[0][at],
+            lambda scored, at: _pick(scored.arguments[0], at),
             scope="verb with subject",
             label="Subject",
             help="Who or what the verb is said of.",
@@ -120,7 +132,7 @@ class TokenReply(TypedDict):
         int | None,
         Field(description="On a verb: the `index` of its object's head word."),
         Column(
-            lambda scored, at: scored.arguments[1][at],
+            lambda scored, at: _pick(scored.arguments[1], at),
             scope="verb with object",
             label="Object",
             help="Whom or what it acts on.",

@@ -1,8 +1,8 @@
 """A batch with its scores: the arrays that the token fields are read from."""
 
 from collections.abc import Sequence
-from itertools import chain
-from operator import attrgetter
+from functools import reduce
+from operator import attrgetter, iadd
 from typing import Any
 
 import numpy as np
@@ -12,15 +12,16 @@ from metaphorist.domains.lexicon import Lexicon
 from metaphorist.runtime.model import Outputs
 from metaphorist.text.cache import FormCache
 from metaphorist.text.forms import has_letter_or_digit
-from metaphorist.tokens import CONTENT_POS, NO_TOKEN, TAG_IDS, TAGS, Batch, Indices, Mask, Sentence
+from metaphorist.tokens import CONTENT_POS, NO_TOKEN, TAG_IDS, TAGS, Batch, Mask, Sentence
 
+_STEPS = 10_000.0  # four decimals
 _NAMES = np.array(TAGS, object)
 _IS_CONTENT = np.array([tag in CONTENT_POS for tag in TAGS])
 _IS_SPELT = FormCache(has_letter_or_digit, max_forms=10_000)
 
 
 class Scored:
-    """Each array has an item per token. `outputs` are rounded as they are printed.
+    """Each array and list has an item per token. `outputs` are rounded as they are printed.
 
     A word has a letter or a digit, and is not tagged PUNCT. Only a word can be a metaphor.
     """
@@ -35,16 +36,12 @@ class Scored:
         lexicon: Lexicon,
     ) -> None:
         count = len(batch.forms)
-
-        def joined(name: str, dtype: type) -> NDArray[Any]:
-            return np.fromiter(chain.from_iterable(map(attrgetter(name), sentences)), dtype, count)
-
         self.lexicon = lexicon
         self.edges = batch.edges
-        self.texts = joined("tokens", object)
-        self.starts: Indices = joined("starts", np.int64)
-        self.ends: Indices = joined("ends", np.int64)
-        self.lemmas = np.fromiter(batch.lemmas, object, count)
+        self.texts: list[str] = _joined(sentences, "tokens")
+        self.starts: list[int] = _joined(sentences, "starts")
+        self.ends: list[int] = _joined(sentences, "ends")
+        self.lemmas = batch.lemmas
         self.pos = _NAMES[batch.tags]
         self.indices = np.arange(count) - batch.sentence_starts()
         self.arguments = batch.arguments
@@ -53,7 +50,8 @@ class Scored:
 
         self.is_word = _is_word(batch)
         self.is_content = self.is_word & _IS_CONTENT[batch.tags]
-        self.outputs = {name: own.astype(np.float64).round(4) for name, own in outputs.items()}
+        rounded = np.rint(np.array(list(outputs.values()), np.float64) * _STEPS) / _STEPS
+        self.outputs: dict[str, NDArray[np.float64]] = dict(zip(outputs, rounded, strict=True))
         self.outputs["metaphor"] *= self.is_word
         self.is_metaphor: Mask = self.is_word & (self.outputs["metaphor"] >= thresholds)
         self.is_content_metaphor: Mask = self.is_metaphor & self.is_content
@@ -68,9 +66,14 @@ class Scored:
                 self.arguments[:, own] += fragment.first * (self.arguments[:, own] != NO_TOKEN)
 
 
+def _joined(sentences: Sequence[Sentence], name: str) -> list[Any]:
+    return reduce(iadd, map(attrgetter(name), sentences), [])
+
+
 def _is_word(batch: Batch) -> Mask:
     is_word: Mask = batch.tags != TAG_IDS["PUNCT"]
     is_plain = np.frombuffer(bytes(map(str.isalnum, batch.forms)), np.bool_)
     (others,) = (is_word & ~is_plain).nonzero()
-    is_word[others] = [_IS_SPELT[batch.forms[at]] for at in others.tolist()]
+    for at in others.tolist():
+        is_word[at] = _IS_SPELT[batch.forms[at]]
     return is_word

@@ -1,7 +1,9 @@
 import pytest
 from tokenizers import Tokenizer
+from tokenizers.normalizers import BertNormalizer
 
 from metaphorist.mrbert.markers import MAX_ROW_SIZE, MarkerBuilder, MarkerSettings
+from metaphorist.mrbert.pieces import Pieces
 from metaphorist.runtime.manifest import Manifest, shipped_folder
 from metaphorist.tokens import Batch, Parse
 
@@ -82,3 +84,13 @@ def test_rows_fit_and_cover_every_verb_once(layout):
 def test_text_never_becomes_a_special_piece(form):
     pieces = builder().pieces
     assert pieces.tokenizer.id_to_token(pieces[form][0]) == "["
+
+
+@pytest.mark.parametrize("lowercase", [True, False])
+def test_a_words_pieces_are_the_tokenizers_own(lowercase):
+    tokenizer = builder().pieces.tokenizer
+    tokenizer.normalizer = BertNormalizer(lowercase=lowercase)
+    pieces = Pieces(tokenizer, unknown_id=0)
+    words = [word for word in sorted(tokenizer.get_vocab())[::20] if word.isalpha()]
+    for form in (case(word) for word in words for case in (str, str.title, "{}zq".format)):
+        assert pieces[form] == tokenizer.encode(form, add_special_tokens=False).ids

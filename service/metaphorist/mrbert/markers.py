@@ -7,7 +7,7 @@ does not attend to it (levitated markers: Zhong and Chen 2021). The closing ones
 out. `none` is a plain tagger.
 """
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict
@@ -15,7 +15,7 @@ from tokenizers import Tokenizer
 
 from metaphorist.mrbert.pieces import Pieces
 from metaphorist.mrbert.rows import SPANS_PER_VERB, Rows
-from metaphorist.runtime.ragged import Ragged, ranges
+from metaphorist.runtime.ragged import Ragged
 from metaphorist.text.windows import cover
 from metaphorist.tokens import NO_TOKEN, TAG_IDS, Batch, Indices, Mask
 
@@ -26,6 +26,7 @@ MARKER_COUNT = 6  # [verb] [/verb] [subj] [/subj] [obj] [/obj]
 MAX_ROW_SIZE = 256  # pieces and markers
 
 _MAX_WINDOW_PIECES = 190
+_MAX_CONTENT = MAX_ROW_SIZE - MARKER_COUNT - 2  # the last verb's markers may go beyond it
 
 
 class MarkerSettings(BaseModel):
@@ -41,6 +42,12 @@ class MarkerSettings(BaseModel):
     tight_punctuation: bool = False
 
 
+class _Verbs(NamedTuple):
+    roles: Indices  # (verbs, 3): the tokens of each verb, its subject and its object
+    has_role: Mask  # (verbs, 3): those that there are, in the verb's window
+    rows: Indices  # (verbs,)
+
+
 class MarkerBuilder:
     def __init__(self, tokenizer: Tokenizer, settings: MarkerSettings) -> None:
         self.settings = settings
@@ -53,71 +60,69 @@ class MarkerBuilder:
         """A sentence's rows depend on no other sentence, and cover every token and verb."""
         ids, edges = self.pieces(batch.forms)
         windows = cover(batch.edges, max_size=_MAX_WINDOW_PIECES, size_edges=edges)
-        roles, verb_windows = self._roles(batch, windows)
-        has_role = roles != NO_TOKEN
-        row_windows, verb_rows = self._place_verbs(edges, windows, verb_windows, has_role)
+        verbs, is_repeat = self._verbs(batch, windows), None
+        starts, ends = edges[windows[:2]]
+        rooms = (starts - ends + _MAX_CONTENT) // self._markers_per_role  # in roles
+        is_inline = self.settings.layout == "inline"
+        needs = np.bincount(verbs.rows[verbs.has_role.nonzero()[0]], minlength=len(rooms))
+        if is_inline or True in (needs > rooms):
+            copies, verb_rows = self._repeat_windows(rooms, verbs.rows, verbs.has_role.sum(1))
+            windows, starts, ends = windows[:, copies], starts[copies], ends[copies]
+            verbs, is_repeat = verbs._replace(rows=verb_rows), np.diff(copies, prepend=-1) == 0
 
-        starts, ends, keep_starts, keep_ends = windows[:, row_windows]
-        origins = edges[starts] - 1  # of a row's positions, among the batch's pieces
-        lengths = edges[ends] + 1 - origins
-        pieces = Ragged.of(ids.take(ranges(origins, lengths), mode="clip"), lengths)
-        pieces.values[pieces.starts] = self.settings.start_id
-        pieces.values[pieces.starts + lengths - 1] = self.settings.end_id
+        origins = starts - 1  # of a row's positions, among the batch's pieces
+        places, firsts, lengths = Ragged.ranges(origins, ends + 1 - origins)
+        pieces = Ragged(ids.take(places, mode="clip"), firsts, lengths)
+        pieces.values[firsts] = self.settings.start_id
+        pieces.values[firsts + lengths - 1] = self.settings.end_id
 
-        counts = keep_ends - keep_starts
-        tokens = np.zeros((counts.sum(), 3), np.int64)
-        tokens[:, 0] = ranges(keep_starts, counts)
-        tokens[:, 1] = edges[tokens[:, 0]] - origins.repeat(counts)
-        if len(row_windows) > windows.shape[1]:
-            tokens[:, 2] = (np.diff(row_windows, prepend=-1) == 0).repeat(counts)
+        kept, firsts, lengths = Ragged.ranges(windows[2], windows[3] - windows[2])
+        tokens = np.zeros((len(kept), 3), np.int64)
+        tokens[:, 0], tokens[:, 1] = kept, edges[kept] - origins.repeat(lengths)
+        if is_repeat is not None:
+            tokens[:, 2] = is_repeat.repeat(lengths)
 
-        # (verbs, 3): where each role's word is in its row, and how many pieces it has
-        firsts = edges[roles]
-        sizes = (edges[roles + 1] - firsts) * has_role
-        firsts = (firsts - origins[verb_rows, None]) * has_role
-        verbs = np.zeros((len(roles), 1 + 2 * SPANS_PER_VERB), np.int64)
-        verbs[:, 0], verbs[:, 1:7:2], verbs[:, 2:7:2] = roles[:, 0], firsts, sizes
-        verbs[:, 8], verbs[:, 9:] = 1, verbs[:, 1:3]
-        marked = Ragged.of(verbs, np.bincount(verb_rows, minlength=len(lengths)))
-
-        verb, role = has_role.nonzero()
-        markers = np.empty((len(verb), 2, 3), np.int64)  # an opening and a closing one
-        markers[..., 0] = 2 * role[:, None] + (0, 1)
-        markers[:, 0, 1], markers[:, 1, 1] = firsts[has_role], (firsts + sizes - 1)[has_role]
-        markers[..., 2] = (verb + 1 - marked.starts[verb_rows[verb]])[:, None]
-        marker_counts = self._markers_per_role * np.bincount(
-            verb_rows[verb], minlength=len(lengths)
-        )
-        rows = Rows(
-            pieces,
-            Ragged.of(tokens, counts),
-            Ragged.of(markers[:, : self._markers_per_role].reshape(-1, 3), marker_counts),
-            marked,
-        )
-        if self.settings.layout == "inline":
-            return self._insert_markers(rows, has_role)
-        self._span_markers(rows, has_role, verb_rows[verb])
+        rows = Rows(pieces, Ragged(tokens, firsts, lengths), *self._mark(verbs, edges, origins))
+        if is_inline:
+            return self._insert_markers(rows, verbs.has_role)
+        self._span_markers(rows, verbs.has_role)
         return rows
 
-    def _roles(self, batch: Batch, windows: Indices) -> tuple[Indices, Indices]:
-        """(verbs, 3): each verb with its subject and object, if its window has them; its window."""
-        (verbs,) = ((batch.tags == TAG_IDS["VERB"]) & (self.settings.layout != "none")).nonzero()
-        own = windows[2].searchsorted(verbs, "right") - 1
-        given = batch.arguments[:, verbs]
-        arguments = given + batch.edges[batch.edges.searchsorted(verbs, "right") - 1]
-        is_seen = (given >= 0) & (arguments >= windows[0, own]) & (arguments < windows[1, own])
-        return np.array((verbs, *np.where(is_seen, arguments, NO_TOKEN))).T, own
+    def _verbs(self, batch: Batch, windows: Indices) -> _Verbs:
+        """With a row for each window."""
+        wanted = NO_TOKEN if self.settings.layout == "none" else TAG_IDS["VERB"]
+        (verbs,) = (batch.tags == wanted).nonzero()
+        own = windows[3].searchsorted(verbs, "right")
+        firsts = batch.edges[batch.edges[1:].searchsorted(verbs, "right")]
+        roles = np.array((verbs, *batch.arguments.take(verbs, 1) + firsts))
+        starts, ends = windows[:2].take(own, 1)
+        return _Verbs(roles.T, ((roles >= starts) & (roles < ends)).T, own)
 
-    def _place_verbs(
-        self, edges: Indices, windows: Indices, verb_windows: Indices, has_role: Mask
+    def _mark(self, verbs: _Verbs, edges: Indices, origins: Indices) -> tuple[Ragged, Ragged]:
+        """The `markers` and `verbs` of `Rows`. So far, a role's span is its word's pieces."""
+        verb, role = verbs.has_role.nonzero()
+        words, rows = verbs.roles[verb, role], verbs.rows[verb]
+        firsts, ends = edges[words], edges[1:][words]
+        sizes = ends - firsts
+        firsts -= origins[rows]
+        spans = np.zeros((len(verbs.rows), 1 + 2 * SPANS_PER_VERB), np.int64)
+        spans[:, 1:7:2][verbs.has_role], spans[:, 2:7:2][verbs.has_role] = firsts, sizes
+        spans[:, 0], spans[:, 8], spans[:, 9:] = verbs.roles[:, 0], 1, spans[:, 1:3]
+        marked = Ragged.of(spans, np.bincount(verbs.rows, minlength=len(origins)))
+
+        markers = np.array((role + role, firsts, verb + 1 - marked.starts[rows])).T
+        counts = np.bincount(rows, minlength=len(origins))
+        if self.settings.closing_markers:
+            markers, counts = markers.repeat(2, 0), 2 * counts
+            markers[1::2, 0] += 1
+            markers[1::2, 1] += sizes - 1
+        return Ragged.of(markers, counts), marked
+
+    def _repeat_windows(
+        self, rooms: Indices, verb_windows: Indices, needs: Indices
     ) -> tuple[Indices, Indices]:
         """Each row's window, and each verb's row. A window is repeated until its verbs fit."""
-        count = windows.shape[1]
-        needs = self._markers_per_role * has_role.sum(1)
-        rooms = MAX_ROW_SIZE - MARKER_COUNT - 2 - (edges[windows[1]] - edges[windows[0]])
-        is_inline = self.settings.layout == "inline"
-        if not is_inline and (np.bincount(verb_windows, needs, count) <= rooms).all():
-            return np.arange(count), verb_windows
+        count, is_inline = len(rooms), self.settings.layout == "inline"
         repeats = np.zeros(len(needs), np.int64)  # 1 for a verb that begins a further row
         current, room = -1, 0
         for verb, (window, need) in enumerate(zip(verb_windows, needs, strict=True)):
@@ -128,12 +133,12 @@ class MarkerBuilder:
         copies = 1 + np.bincount(verb_windows[repeats == 1], minlength=count)
         return np.arange(count).repeat(copies), verb_windows + repeats.cumsum()
 
-    def _span_markers(self, rows: Rows, has_role: Mask, pair_rows: Indices) -> None:
-        """Packed, a role's span is its markers."""
-        behind_pieces = rows.pieces.lengths - rows.markers.starts
+    def _span_markers(self, rows: Rows, has_role: Mask) -> None:
+        """Packed, a role's span is its markers, which follow its row's pieces."""
+        places = Ragged.ranges(rows.pieces.lengths, rows.markers.lengths).values
         verbs, count = rows.verbs.values, self._markers_per_role
-        verbs[:, 1:7:2][has_role] = count * np.arange(len(pair_rows)) + behind_pieces[pair_rows]
-        verbs[:, 2:7:2] = has_role * (count if self.settings.component == "average" else 1)
+        verbs[:, 1:7:2][has_role] = places[::count]
+        verbs[:, 2:7:2][has_role] = count if self.settings.component == "average" else 1
 
     def _insert_markers(self, rows: Rows, has_role: Mask) -> Rows:
         """Inline, markers are pieces, and move what follows them."""

@@ -1,18 +1,22 @@
 """From tokens to the encoder's subword pieces."""
 
 from array import array
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from tokenizers import Tokenizer
+from tokenizers.models import WordPiece
+from tokenizers.normalizers import BertNormalizer
+from tokenizers.pre_tokenizers import BertPreTokenizer
 
 from metaphorist.text.cache import FormCache
 from metaphorist.text.forms import is_punctuation
-from metaphorist.tokens import Indices
+from metaphorist.tokens import Indices, edges_of
 
 TOKENIZER_FILE = "tokenizer.json"
 MAX_TOKEN_PIECES = 16  # the encoder reads this much of a longer token, such as a URL
 
+_ID_BYTES = 8
 _MAX_TOKEN_CHARACTERS = 96
 _CLITICS = frozenset({"n't", "'s", "'re", "'ve", "'ll", "'d", "'m"})
 
@@ -29,16 +33,18 @@ class Pieces:
         self._unknown_id = unknown_id
         self._tight = tight
         self._cache = FormCache(self._pack, max_forms=100_000)
+        self._fold = _case_folding(tokenizer)
 
     def __call__(self, forms: Sequence[str]) -> tuple[Indices, Indices]:
         """The pieces end to end, and the edges of each form's among them."""
-        packed = b"".join([*map(self._cache.__getitem__, forms), b"\xff\xff\xff\xff"])
-        ids = np.frombuffer(packed, np.int32).astype(np.int64)
-        (edges,) = (ids < 0).nonzero()
-        ids[edges] = ~ids[edges]
-        return ids[:-1], edges
+        packed = list(map(self._cache.__getitem__, forms))
+        return np.frombuffer(b"".join(packed), np.int64), edges_of(map(len, packed)) // _ID_BYTES
 
     def __getitem__(self, form: str) -> list[int]:
+        if self._fold and form.isascii() and form.isalpha():
+            whole = self.tokenizer.token_to_id(self._fold(form))
+            if whole is not None:  # as `encode` would find, but many times sooner
+                return [whole]
         # RoBERTa's pieces begin a word with its space; BERT's ignore it.
         is_attached = self._tight and (is_punctuation(form) or form.lower() in _CLITICS)
         spelling = ("" if is_attached else " ") + form[:_MAX_TOKEN_CHARACTERS]
@@ -46,6 +52,13 @@ class Pieces:
         return ids[:MAX_TOKEN_PIECES] or [self._unknown_id]
 
     def _pack(self, form: str) -> bytes:
-        """The first piece is inverted, so that a joined run of forms still shows their edges."""
-        first, *rest = self[form]
-        return array("i", [~first, *rest]).tobytes()
+        return array("q", self[form]).tobytes()
+
+
+def _case_folding(tokenizer: Tokenizer) -> Callable[[str], str] | None:
+    """For BERT's tokenizer, all that happens to ASCII letters before they are looked up."""
+    normaliser, splitter = tokenizer.normalizer, tokenizer.pre_tokenizer
+    is_berts = isinstance(normaliser, BertNormalizer) and isinstance(splitter, BertPreTokenizer)
+    if is_berts and isinstance(tokenizer.model, WordPiece):
+        return str.lower if normaliser.lowercase else str
+    return None

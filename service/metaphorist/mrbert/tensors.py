@@ -8,13 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from metaphorist.mrbert.pieces import MAX_TOKEN_PIECES
 from metaphorist.mrbert.rows import SPANS_PER_VERB, Rows
 from metaphorist.tokens import Floats, Indices
 
 # A grid's width is a multiple of this. Softmax then sums a row in the same order however much
 # padding follows, and int8 rounding has no difference to amplify: neighbours change no score.
 _LANES = 8
-_PADDING = -1
+_SHARES = np.float32(1) / np.arange(MAX_TOKEN_PIECES + 1, dtype=np.float32).clip(
+    1
+)  # by a span's size
 
 
 class Tensors(NamedTuple):
@@ -41,7 +44,7 @@ def collate(rows: Rows) -> Tensors:
     pieces, tokens, markers, _ = rows
     kinds, anchors, groups = markers.values.T.copy()
     sizes = rows.sizes
-    width, marked_width = (-(-int(n.max()) // _LANES) * _LANES for n in (pieces.lengths, sizes))
+    width, marked_width = _width(pieces.lengths), _width(sizes)
 
     columns = np.arange(marked_width)
     is_piece = columns < pieces.lengths[:, None]
@@ -49,8 +52,9 @@ def collate(rows: Rows) -> Tensors:
     marked_cells = np.concatenate((is_piece.ravel().nonzero()[0], marker_cells))
     marked_grid = np.zeros(is_piece.shape, np.int64)
     marked_grid.ravel()[marked_cells] = np.arange(len(marked_cells))
-    marked_groups = np.where(is_piece, 0, _PADDING)
+    marked_groups = is_piece - 1
     plain_groups = marked_groups[:, :width].copy()
+    grid = marked_grid[:, :width] * (plain_groups + 1)
     marked_groups.ravel()[marker_cells] = groups
     (cells,) = is_piece[:, :width].ravel().nonzero()
 
@@ -58,10 +62,13 @@ def collate(rows: Rows) -> Tensors:
     token_states = tokens.values[:, 1] + pieces.starts.repeat(tokens.lengths)
     is_read = np.zeros(len(marked_cells), np.bool_)
     is_read[token_states] = is_read[spans[:, :-1]] = True
+    (read,) = is_read.nonzero()
+    read_places = np.zeros(len(is_read), np.int64)
+    read_places[read] = np.arange(len(read))
     return Tensors(
         pieces=pieces.values,
         positions=cells % width,
-        grid=marked_grid[:, :width] * is_piece[:, :width],
+        grid=grid,
         groups=plain_groups,
         cells=cells,
         marker_kinds=kinds,
@@ -72,9 +79,13 @@ def collate(rows: Rows) -> Tensors:
         tokens=token_states,
         spans=spans,
         span_weights=span_weights,
-        read=is_read.nonzero()[0],
-        read_places=is_read.cumsum() - 1,
+        read=read,
+        read_places=read_places,
     )
+
+
+def _width(sizes: Indices) -> int:
+    return int(-(-max(sizes.tolist()) // _LANES) * _LANES)
 
 
 def _spans(rows: Rows, marked_grid: Indices) -> tuple[Indices, Floats]:
@@ -85,7 +96,7 @@ def _spans(rows: Rows, marked_grid: Indices) -> tuple[Indices, Floats]:
     starts, sizes = bounds[:, ::2], bounds[:, 1::2]
     row_cells = np.arange(0, marked_grid.size, marked_grid.shape[1])
     starts[:-1] += row_cells.repeat(verbs.lengths)[:, None, None]
-    steps = np.arange(max(1, sizes.max()))
+    steps = np.arange(max(1, *sizes.ravel().tolist()))
     in_span = steps < sizes
-    weights = np.divide(in_span, np.maximum(sizes, 1), dtype=np.float32)
+    weights = in_span * _SHARES[sizes]
     return marked_grid.take((starts + steps) * in_span), weights

@@ -20,22 +20,23 @@ class Ragged(NamedTuple):
         return cls(values, lengths.cumsum() - lengths, lengths)
 
     @classmethod
+    def ranges(cls, firsts: Indices, lengths: Indices) -> "Ragged":
+        """Each row is `range(first, first + length)`."""
+        starts = lengths.cumsum() - lengths
+        shifts = (firsts - starts).repeat(lengths)
+        return cls(shifts + np.arange(len(shifts)), starts, lengths)
+
+    @classmethod
     def join(cls, parts: Sequence["Ragged"]) -> "Ragged":
         lengths = np.concatenate([part.lengths for part in parts])
         return cls.of(np.concatenate([part.values for part in parts]), lengths)
 
     def take(self, rows: Indices) -> "Ragged":
-        lengths = self.lengths[rows]
-        return self.of(self.values.take(ranges(self.starts[rows], lengths), 0), lengths)
+        indices, starts, lengths = self.ranges(self.starts[rows], self.lengths[rows])
+        return Ragged(self.values.take(indices, 0), starts, lengths)
 
     def cut(self, start: int, end: int) -> "Ragged":
         """At least one row. The values are not copied."""
         starts, lengths = self.starts[start:end], self.lengths[start:end]
         first = starts[0]
         return Ragged(self.values[first : starts[-1] + lengths[-1]], starts - first, lengths)
-
-
-def ranges(starts: Indices, lengths: Indices) -> Indices:
-    """`range(start, start + length)` for each pair, end to end."""
-    shifts: Indices = (starts + lengths - lengths.cumsum()).repeat(lengths)
-    return shifts + np.arange(len(shifts))

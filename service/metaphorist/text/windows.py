@@ -48,12 +48,12 @@ def cover(edges: Indices, *, max_size: int, size_edges: Indices | None = None) -
     `size_edges` are the running totals of the tokens' sizes, from 0. Without them, each has size 1.
     """
     totals = edges if size_edges is None else size_edges[edges]
-    sizes = totals[1:] - totals[:-1]
+    sizes = (totals[1:] - totals[:-1]).tolist()
     starts, ends = edges[:-1], edges[1:]
-    if ((sizes > 0) & (sizes <= max_size)).all():
+    if 0 not in sizes and max(sizes, default=0) <= max_size:
         return np.array((starts, ends, starts, ends))
     windows = []
-    for start, end, size in zip(starts.tolist(), ends.tolist(), sizes.tolist(), strict=True):
+    for start, end, size in zip(starts.tolist(), ends.tolist(), sizes, strict=True):
         if size > max_size:
             own = (
                 [1] * size if size_edges is None else np.diff(size_edges[start : end + 1]).tolist()
