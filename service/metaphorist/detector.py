@@ -179,9 +179,17 @@ class Detector:
         return _join(chain.from_iterable(in_order(work, parts, threads=self.threads)))
 
     def answer(
-        self, excerpts: Sequence[Excerpt], *, model: str, usage: Usage | None = None
+        self,
+        excerpts: Sequence[Excerpt],
+        *,
+        model: str,
+        usage: Usage | None = None,
+        is_alone: bool = False,
     ) -> list[Answer]:
-        """Do a slice of about `slice_tokens` tokens, on the caller's thread."""
+        """Do a slice of about `slice_tokens` tokens, on the caller's thread.
+
+        One that `is_alone`, with no other work for the cores, may take a second thread.
+        """
         usage = usage or Usage()
         started = time.perf_counter()
         grouped = [excerpt.sentences() for excerpt in excerpts]
@@ -191,7 +199,8 @@ class Detector:
         segmented = time.perf_counter()
         batch = self.parse(sentences)
         parsed = time.perf_counter()
-        outputs = self.models[model].score(batch, usage)
+        has_spare_core = is_alone and self.threads > 1
+        outputs = self.models[model].score(batch, usage, has_spare_core=has_spare_core)
         modelled = time.perf_counter()
         edges = batch.edges[edges_of(map(len, grouped))]
         sizes = edges[1:] - edges[:-1]

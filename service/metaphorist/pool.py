@@ -61,6 +61,7 @@ class Pool:
     """Runs tasks for up to `threads` callers at once. With one worker, that is this process.
 
     A worker that dies is replaced, its tasks are run again, and `on_death` gets its exit code.
+    Each runs the task `prepare` before any other.
     """
 
     def __init__(
@@ -68,6 +69,7 @@ class Pool:
         detector: Detector,
         *,
         workers: int | None = None,
+        prepare: Callable[[Detector], None] | None = None,
         on_death: Callable[[int | None], None] = lambda _: None,
     ) -> None:
         if workers is not None and workers < 1:
@@ -76,6 +78,7 @@ class Pool:
         self.workers = workers or default_workers(detector)
         self.threads = max(detector.threads, self.workers)
         self.failure: WorkersLostError | None = None
+        self._prepare = prepare
         self._on_death = on_death
         self._living: dict[int, _Worker] = {}
         self._idle: SimpleQueue[tuple[_Worker, Connection] | None] = SimpleQueue()
@@ -94,8 +97,10 @@ class Pool:
     def __enter__(self) -> Self:
         """Start the workers, and wait until all have loaded their models."""
         if self.workers == 1:
+            if self._prepare:
+                self._prepare(self.detector)
             return self
-        recipe = pickle.dumps(self.detector)
+        recipe = pickle.dumps((self.detector, self._prepare))
         for number in range(self.workers):
             share = len(range(number, self.threads, self.workers))
             threading.Thread(target=self._keep, args=(number, share, recipe), daemon=True).start()
@@ -202,12 +207,12 @@ def _work(recipe: bytes, pipes: tuple[Connection, ...]) -> None:
     """A worker's life. It ends when its pipes close, and so cannot outlive its parent."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the parent too, which decides
     try:
-        detector = pickle.loads(recipe)
+        detector, prepare = pickle.loads(recipe)
     except MetaphoristError as error:
         pipes[0].send(str(error))
         return
-    for name in detector.models:
-        detector.detect("The engine warms up.", model=name)
+    if prepare:
+        prepare(detector)
     tune_interpreter()
     with suppress(OSError):
         pipes[0].send(None)

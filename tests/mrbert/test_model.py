@@ -5,6 +5,7 @@ import pytest
 
 from metaphorist import Detector
 from metaphorist.runtime.manifest import Manifest, shipped_folder
+from metaphorist.runtime.model import Usage
 from metaphorist_training.datasets.sets import read_set
 from metaphorist_training.evaluation.calibration import f1_at
 
@@ -56,3 +57,14 @@ def test_the_shipped_model_keeps_its_accuracy(detector, shared, name, least_f1):
     known = ~np.isnan(labels)
     f1 = f1_at(probabilities(reply)[known], labels[known], reply["threshold"])
     assert 100 * f1 > least_f1 - 0.2  # processors round differently
+
+
+def test_a_spare_core_changes_no_score(detector):
+    sentences = ["The scandal buried her career .", "Rain fell , and the river rose " * 12]
+    batch = detector.parser.parse([sentence.split() for sentence in sentences])
+    one, two = (
+        detector.models["mrbert"].score(batch, Usage(), has_spare_core=has_spare_core)
+        for has_spare_core in (False, True)
+    )
+    for name, scores in one.items():
+        np.testing.assert_allclose(two[name], scores, atol=1e-5)

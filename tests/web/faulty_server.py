@@ -20,7 +20,7 @@ class FaultyModel:
         self.model = model
         self.gate = gate
 
-    def score(self, batch, usage):
+    def score(self, batch, usage, **options):
         words = set(batch.forms)
         if "HOLD" in words:
             self.gate.with_suffix(".held").touch()
@@ -30,7 +30,7 @@ class FaultyModel:
             raise ValueError(f"cannot score {words}")
         if "DIE" in words:
             raise SystemExit
-        return self.model.score(batch, usage)
+        return self.model.score(batch, usage, **options)
 
 
 if __name__ == "__main__":

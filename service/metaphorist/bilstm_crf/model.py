@@ -47,7 +47,7 @@ class BiLstmCrf:
         self._inputs = [graph_input.name for graph_input in self._session.get_inputs()]
         self._output_count = len(self._session.get_outputs())
 
-    def score(self, batch: Batch, usage: Usage) -> Outputs:
+    def score(self, batch: Batch, usage: Usage, *, has_spare_core: bool = False) -> Outputs:
         """Each token's probability is its calibrated marginal."""
         features = self._featuriser.encode(batch)
         emissions, *others = self._run(features, usage)

@@ -1,11 +1,13 @@
 """MrBERT in ONNX Runtime: a token head scores every token, and a relation head the verbs."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, partial
 from itertools import accumulate, chain, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from onnxruntime import InferenceSession
 from pydantic import BaseModel, ConfigDict
 from tokenizers import Tokenizer
 
@@ -75,46 +77,52 @@ class MrBert:
         self._settings = MrBertSettings.model_validate(manifest.settings)
         tokenizer = Tokenizer.from_file(str(folder / TOKENIZER_FILE))
         self._builder = MarkerBuilder(tokenizer, self._settings.markers)
-        self._session = open_session(folder / GRAPH_FILES[device], device=device)
+        self._graph = folder / GRAPH_FILES[device]
+        self._session = open_session(self._graph, device=device)
+        others = (self._settings.calibration.others.get(n, (1, 0)) for n in self._settings.outputs)
+        self._scales, self._shifts = np.array(list(others), np.float32).T.copy()
         self._inputs = [(i.name, Tensors._fields.index(i.name)) for i in self._session.get_inputs()]
 
-    def score(self, batch: Batch, usage: Usage) -> Outputs:
-        logits, calibration = self.logits(batch, usage), self._settings.calibration
-        outputs = {"metaphor": logits.probabilities(calibration)}
-        for column, name in enumerate(self._settings.outputs[1:], 1):
-            scale, shift = calibration.others.get(name, (1, 0))
-            outputs[name] = sigmoid(logits.columns[:, column] * scale + shift)
-        return outputs
+    def score(self, batch: Batch, usage: Usage, *, has_spare_core: bool = False) -> Outputs:
+        logits = self.logits(batch, usage, has_spare_core=has_spare_core)
+        columns = logits.columns[:, : len(self._scales)] * self._scales + self._shifts
+        columns[:, 0] = logits.calibrated(self._settings.calibration)
+        return dict(zip(self._settings.outputs, sigmoid(columns).T, strict=True))
 
-    def logits(self, batch: Batch, usage: Usage) -> Logits:
+    def logits(self, batch: Batch, usage: Usage, *, has_spare_core: bool = False) -> Logits:
         """Those of punctuation mean nothing: it is pointed at its row's first state, for speed."""
         rows = self._builder.rows(batch)
         tokens = rows.tokens.values
         tokens[:, 1] *= batch.tags[tokens[:, 0]] != TAG_IDS["PUNCT"]
-        return run_rows(self._forward, rows, budget=MAX_BATCH_PIECES[self.device], usage=usage)
+        session = self._two_core_session if has_spare_core else self._session
+        forward = partial(self._forward, session)
+        return run_rows(forward, rows, budget=MAX_BATCH_PIECES[self.device], usage=usage)
 
-    def _forward(self, tensors: Tensors) -> list[Floats]:
-        return list(self._session.run(None, {name: tensors[i] for name, i in self._inputs}))
+    @cached_property
+    def _two_core_session(self) -> InferenceSession:
+        """It shares each product between two cores, and holds a second copy of the matrices."""
+        return open_session(self._graph, threads=2) if self.device == "cpu" else self._session
+
+    def _forward(self, session: InferenceSession, tensors: Tensors) -> list[Floats]:
+        return list(session.run(None, {name: tensors[i] for name, i in self._inputs}))
 
 
 def run_rows(forward: Forward, rows: Rows, *, budget: int, usage: Usage) -> Logits:
     """Run a batch's rows, of which there is at least one, and put each output at its token."""
     rows, parts = sort_rows(rows, budget=budget)
-    token_outputs, relation_logits = [], []
-    for part in parts:
-        tensors = collate(part)
-        own_tokens, own_verbs = forward(tensors)
-        token_outputs.append(own_tokens)
-        relation_logits.append(own_verbs[:-1])
-        used = len(tensors.marked_cells)
-        usage.batches.append((used, tensors.marked_grid.size - used))
+    # All are laid out first: a run of the encoder would push that code out of the CPU's caches.
+    batches = list(map(collate, parts))
+    token_outputs, relation_logits = zip(*map(forward, batches), strict=True)
+    usage.batches += [
+        (len(b.marked_cells), b.marked_grid.size - len(b.marked_cells)) for b in batches
+    ]
     tokens, _, is_repeat = rows.tokens.values.T
     (answers,) = (is_repeat == 0).nonzero()
     places = np.empty_like(answers)
     places[tokens[answers]] = answers
     relation = np.full(len(places), np.nan, np.float32)
-    relation[rows.verbs.values[:, 0]] = np.concatenate(relation_logits)
-    return Logits(np.concatenate(token_outputs)[places], relation)
+    relation[rows.verbs.values[:, 0]] = np.concatenate([own[:-1] for own in relation_logits])
+    return Logits(np.concatenate(token_outputs).take(places, 0), relation)
 
 
 def sort_rows(rows: Rows, *, budget: int) -> tuple[Rows, Iterator[Rows]]:

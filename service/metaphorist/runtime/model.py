@@ -28,8 +28,11 @@ class Model(Protocol):
     manifest: Manifest
     device: Device
 
-    def score(self, batch: Batch, usage: Usage) -> Outputs:
-        """Score sentences of any length, on this thread. Thread-safe."""
+    def score(self, batch: Batch, usage: Usage, *, has_spare_core: bool = False) -> Outputs:
+        """Score sentences of any length, on this thread. Thread-safe.
+
+        A spare core may help, and changes no score.
+        """
 
 
 def sigmoid(logits: Floats) -> Floats:

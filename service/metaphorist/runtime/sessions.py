@@ -28,10 +28,12 @@ def choose_device(choice: DeviceChoice) -> Device:
     return choice
 
 
-def open_session(graph: Path, *, device: Device = "cpu") -> onnxruntime.InferenceSession:
-    """A session that computes on its caller's thread, and that many threads may share.
+def open_session(
+    graph: Path, *, device: Device = "cpu", threads: int = 1
+) -> onnxruntime.InferenceSession:
+    """A session that many threads may share. The caller's is one of its `threads`.
 
-    A stream of batches per core is faster than all cores on one batch.
+    While there is work for all cores, a stream of batches on each is faster than sharing a batch.
     """
     if not graph.is_file():
         raise ModelError(
@@ -40,7 +42,8 @@ def open_session(graph: Path, *, device: Device = "cpu") -> onnxruntime.Inferenc
         )
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
+    options.intra_op_num_threads = threads
+    options.add_session_config_entry("session.force_spinning_stop", "1")  # when a run ends
     options.enable_mem_pattern = False  # it keeps a plan for every shape that it has seen
     if device == "cpu":
         return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])

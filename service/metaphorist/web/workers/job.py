@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from metaphorist import splicing
 from metaphorist.detector import Detector
-from metaphorist.excerpts import Excerpt, cut_documents, document_size
+from metaphorist.excerpts import Excerpt, Options, cut_documents, document_size
 from metaphorist.reply import Header
 from metaphorist.request import DetectRequest
 from metaphorist.runtime.model import Usage
@@ -20,11 +20,11 @@ Written = tuple[bytes, Tally]  # an excerpt's JSON, and its counts
 
 
 def write_slice(
-    detector: Detector, excerpts: list[Excerpt], model: str
+    detector: Detector, excerpts: list[Excerpt], model: str, *, is_alone: bool = False
 ) -> tuple[list[Written], Usage]:
     """A worker's task: it takes text, and returns bytes."""
     usage = Usage()
-    answers = detector.answer(excerpts, model=model, usage=usage)
+    answers = detector.answer(excerpts, model=model, usage=usage, is_alone=is_alone)
     started = time.perf_counter()
     written = [
         (splicing.excerpt_items(excerpt, answer), answer.tally)
@@ -32,6 +32,13 @@ def write_slice(
     ]
     usage.reply_s += time.perf_counter() - started
     return written, usage
+
+
+def warm_up(detector: Detector) -> None:
+    """So that no request waits for what is loaded on first use, such as the words of headlines."""
+    excerpts = list(cut_documents(["The Engine Warms Up For A Zorbek."], Options(0), size=100))
+    for model in detector.models:
+        write_slice(detector, excerpts, model, is_alone=True)
 
 
 @dataclass(slots=True)

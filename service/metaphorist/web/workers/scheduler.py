@@ -15,7 +15,7 @@ from metaphorist.pool import Pool, TaskError, WorkersLostError
 from metaphorist.web.logs import Log, describe
 from metaphorist.web.metrics import Metrics
 from metaphorist.web.refusals import Refusal
-from metaphorist.web.workers.job import Job, Part, ReplyChunk, write_slice
+from metaphorist.web.workers.job import Job, Part, ReplyChunk, warm_up, write_slice
 
 
 class Scheduler:
@@ -27,7 +27,8 @@ class Scheduler:
     def __init__(
         self, detector: Detector, *, workers: int | None, metrics: Metrics, log: Log
     ) -> None:
-        self.pool = pool = Pool(detector, workers=workers, on_death=self._note_death)
+        pool = Pool(detector, workers=workers, prepare=warm_up, on_death=self._note_death)
+        self.pool = pool
         self._has_died = False
         self._detector = detector
         self._metrics = metrics
@@ -161,8 +162,9 @@ class Scheduler:
 
     def _score(self, parts: list[Part], model: str, *, cutting_s: float = 0) -> None:
         excerpts = [excerpt for part in parts for excerpt in part.excerpts]
+        is_alone = len(self._jobs) == 1 and all(part.number == 0 and part.is_last for part in parts)
         try:
-            written, usage = self.pool.run(write_slice, excerpts, model)
+            written, usage = self.pool.run(write_slice, excerpts, model, is_alone=is_alone)
         except (SystemExit, WorkersLostError):
             raise
         except BaseException as error:  # a panic in the Rust tokenizer is not an Exception
