@@ -86,6 +86,16 @@ class Batch:
             ),
         )
 
+    @classmethod
+    def join(cls, parts: Sequence["Batch"]) -> "Batch":
+        return cls(
+            edges_of(chain.from_iterable(np.diff(part.edges).tolist() for part in parts)),
+            list(chain.from_iterable(part.forms for part in parts)),
+            list(chain.from_iterable(part.lemmas for part in parts)),
+            np.concatenate([part.tags for part in parts]),
+            np.concatenate([part.arguments for part in parts], axis=1),
+        )
+
     def parses(self) -> list[Parse]:
         pos = [TAGS[tag] for tag in self.tags.tolist()]
         subjects, objects = (

@@ -2,6 +2,8 @@ import random
 import shutil
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,14 +12,14 @@ from hypothesis import strategies as st
 
 from metaphorist.errors import ModelError
 from metaphorist.parsing.embedded import GRAPH_FILE
-from metaphorist.parsing.features import FeatureExtractor
+from metaphorist.parsing.features import FeatureExtractor, sentence_bounds
 from metaphorist.parsing.loader import load_parser
 from metaphorist.parsing.vocabulary import VOCABULARY_FILE, Vocabulary
 from metaphorist.runtime.manifest import Manifest, shipped_folder
 from metaphorist.runtime.sessions import open_session
 from metaphorist.text.forms import is_punctuation, normalise
 from metaphorist.text.segmenter import segment
-from metaphorist.tokens import Parse
+from metaphorist.tokens import Parse, edges_of
 from metaphorist_training.parser.evaluation import evaluate_parser
 
 
@@ -113,6 +115,7 @@ def test_pm_is_a_time_only_after_a_number(parser, sentences, lemma):
         ("They found a bank and founded another", "they find a bank and found another"),
         ("It's raining and we can't stop it", "it be rain and we can not stop it"),
         ("He's got bigger boxes", "he have get big box"),
+        ("She's never been sure it's not here", "she have never be sure it be not here"),
         ("We're gonna win", "we be go to win"),
         ("The French critics savaged McDonald", "the French critic savage McDonald"),
         ("She re-examined the side-effects", "she re-examine the side-effect"),
@@ -121,7 +124,7 @@ def test_pm_is_a_time_only_after_a_number(parser, sentences, lemma):
             "He wriggled and scurried past the demonstrators",
             "he wriggle and scurry past the demonstrator",
         ),
-        ("She timed the aches and untied the horsemen", "she time the ache and untie the horseman"),
+        ("She timed the aches and untied the boatmen", "she time the ache and untie the boatman"),
         ("A united front faced the closest rivals", "a united front face the close rival"),
         ("He was blorfing the zindles", "he be blorf the zindle"),
     ],
@@ -158,20 +161,31 @@ def test_batch_neighbours_and_threads_do_not_change_a_parse(parser):
     assert parse_all(parser, sentences) == alone
 
 
-def test_batch_neighbours_do_not_change_the_int8_scales():
-    """A parse only shows it at a near tie, so this compares the logits."""
+def test_batch_neighbours_do_not_change_a_logit():
+    """A parse would only show it at a near tie."""
     folder = shipped_folder("parser")
     vocabulary = Vocabulary.model_validate_json((folder / VOCABULARY_FILE).read_bytes())
     extract = FeatureExtractor(vocabulary.words, vocabulary.traits)
     session = open_session(folder / GRAPH_FILE)
 
     def logits(sentences):
-        lengths = np.array([len(forms) for forms in sentences], np.int32)
-        return session.run(["tag_logits"], {"features": extract(sentences), "lengths": lengths})[0]
+        bounds = sentence_bounds(edges_of(map(len, sentences)))
+        inputs = {"features": extract(chain(*sentences)), "bounds": bounds}
+        return session.run(["tag_logits"], inputs)[0]
 
     sentences = random_sentences(40)
-    for forms, together in zip(sentences, logits(sentences), strict=True):
-        np.testing.assert_allclose(logits([forms])[0], together[: len(forms)], atol=1e-3)
+    alone = np.concatenate([logits([forms]) for forms in sentences])
+    np.testing.assert_allclose(logits(sentences), alone, atol=1e-5)
+
+
+def test_a_folder_of_format_1_parses_as_its_release_did():
+    """`format-1/` is a tiny BiLSTM that release 0.1.0 trained on `tiny.conllu`."""
+    parser = load_parser(Path(__file__).with_name("format-1"))
+    dogs = ["Dogs", "chased", "cats", "."]
+    short, empty, long = parse_all(parser, [["She", "painted", "a", "door"], [], dogs * 100])
+    assert (short.pos, short.lemmas[1]) == (["PRON", "VERB", "DET", "NOUN"], "paint")
+    assert (short.subjects[1], short.objects[1], empty.pos) == (0, 3, [])
+    assert (long.pos.count("VERB"), long.subjects[1], long.subjects[397]) == (100, 0, 396)
 
 
 def test_empty_input(parser):

@@ -1,4 +1,5 @@
 import json
+import shutil
 import tomllib
 from importlib import resources
 from pathlib import Path
@@ -20,18 +21,18 @@ from metaphorist_training.datasets.treebank import (
 )
 from metaphorist_training.parser.evaluation import evaluate_parser, score_parses
 from metaphorist_training.parser.export import check_graph, export_graph
-from metaphorist_training.parser.network import ParserNetwork, Shape
-from metaphorist_training.parser.recipe import Recipe, export, train
+from metaphorist_training.parser.labels import Batcher
+from metaphorist_training.parser.network import OFFSETS, VERB, ParserNetwork, Shape
+from metaphorist_training.parser.recipe import Recipe, Teacher, export, train
 
 TREEBANK = Path(__file__).parents[1] / "parsing" / "tiny.conllu"
-SHAPE = Shape(vector_width=8, trait_width=16, lstm_width=16, hidden_width=32, arc_width=8)
-RECIPE = Recipe(
-    kind="parser",
-    unlabelled="text",
-    batch_tokens=40,
-    network=SHAPE,
-    schedule={"epochs": 25, "learning_rate": 0.02, "keep_best": False, "mixed_precision": False},
-)
+SHAPE = Shape(trait_width=8, width=32, dilations=(1, 2), arc_width=8)
+STAGE = {
+    "batch_tokens": 40,
+    "network": SHAPE,
+    "schedule": {"epochs": 25, "learning_rate": 0.02, "keep_best": False, "mixed_precision": False},
+}
+RECIPE = Recipe(kind="parser", unlabelled="text", vector_width=8, **STAGE)
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -56,10 +57,10 @@ def data(tmp_path_factory):
     return folder
 
 
-def build(data, folder):
+def build(data, folder, recipe=RECIPE):
     (folder / "parser").mkdir()
-    train(RECIPE, data=data, run=folder / "run")
-    export(RECIPE, data=data, run=folder / "run", output=folder / "parser")
+    train(recipe, data=data, run=folder / "run")
+    export(recipe, data=data, run=folder / "run", output=folder / "parser")
     return folder / "parser"
 
 
@@ -85,16 +86,30 @@ def test_no_test_sentence_is_trained_on(trained):
     assert "yak" not in words
 
 
+def test_a_parser_learns_from_its_teachers_labels_alone(data, encoders, tmp_path):
+    data = shutil.copytree(data, tmp_path / "data")
+    sentences = [" ".join(node.form for node in tree) for tree in read_treebank(data, "train")]
+    (data / "text/notes.txt").write_text("\n".join(sentences))
+    teacher = Teacher(encoder=str(encoders / "bert"), gold_repeats=0, **STAGE)
+    folder = build(data, tmp_path, RECIPE.model_copy(update={"teacher": teacher}))
+    [parse] = load_parser(folder).parse([["Dogs", "chased", "cats", "."]]).parses()
+    assert parse == gold_parse(read_conllu(TREEBANK)[0])
+    assert "model-labelled by a teacher" in (folder / "README.md").read_text()
+
+
 def test_export_notices_a_graph_that_differs_from_torch(tmp_path):
     torch.manual_seed(0)
-    vectors = torch.ones(2, SHAPE.vector_width, dtype=torch.int8)
-    network = ParserNetwork(SHAPE, vectors, traits=1, relations=2).eval()
-    batch = FeatureExtractor(["a"], ["wb"]), [["a", "b", "."], ["b"] * 60]
-    export_graph(network, tmp_path)
-    check_graph(network, tmp_path, *batch)
-    network.arcs.distances.data[0] += 1
+    network = ParserNetwork(SHAPE, torch.randn(2, 8), traits=1).eval()
+    network.tags.bias.data[VERB] = 9
+    network.arcs.distances.data[OFFSETS == -2] = 3
+    batcher = Batcher(FeatureExtractor(["a"], ["wb"]), torch.device("cpu"))
+    batch = batcher.batch([["a", "b", "."], ["b", "a", "c"] * 20])
+    network.arcs.distances.data[1] = -9
+    export_graph(network, batch, tmp_path)
+    check_graph(network, batch, tmp_path)
+    network.arcs.distances.data[OFFSETS == 1] = 6
     with pytest.raises(ModelError, match="differs from torch"):
-        check_graph(network, tmp_path, *batch)
+        check_graph(network, batch, tmp_path)
 
 
 def test_the_shipped_parser_came_from_the_shipped_recipe():

@@ -15,6 +15,7 @@ from onnx import helper, numpy_helper
 from safetensors.numpy import save_file
 
 WEIGHTS_FILE = "weights.safetensors"
+LINEAR_LEVELS = 63  # 7-bit weights: 8-bit ones saturate on AVX2 without VNNI
 
 _OPSETS = [helper.make_opsetid("", 20), helper.make_opsetid("com.microsoft", 1)]
 _IR_VERSION = 9

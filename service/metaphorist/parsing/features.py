@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from metaphorist.text.cache import FormCache
 from metaphorist.text.forms import is_punctuation
+from metaphorist.tokens import Indices
 
 # A token's columns: 1 for a word, its row of the word vectors, then a row for each of its traits.
 IS_WORD, VECTOR, FIRST_TRAIT = 0, 1, 2
@@ -48,14 +49,7 @@ class FeatureExtractor:
         self._traits = {name: row for row, name in enumerate(trait_names, 1)}
         self._cache = FormCache(self._encode, max_forms=50_000)
 
-    def __call__(self, sentences: Sequence[Sequence[str]]) -> NDArray[np.int32]:
-        """(sentences, tokens, COLUMNS), padded to the longest sentence."""
-        padded = np.zeros((len(sentences), max(map(len, sentences)), COLUMNS), np.int32)
-        for row, forms in zip(padded, sentences, strict=True):
-            row[: len(forms)] = self.flat(forms)
-        return padded
-
-    def flat(self, forms: Iterable[str]) -> NDArray[np.int32]:
+    def __call__(self, forms: Iterable[str]) -> NDArray[np.int32]:
         """(tokens, COLUMNS)"""
         rows = b"".join(map(self._cache.__getitem__, forms))
         return np.frombuffer(rows, np.int32).reshape(-1, COLUMNS)
@@ -66,6 +60,12 @@ class FeatureExtractor:
         vector = self._words.get(key) or self._words.get(key.rpartition("-")[2], 0)
         rows = [self._traits.get(name, 0) for name in names]
         return _ROW.pack(not is_punctuation(form), vector, *rows)
+
+
+def sentence_bounds(edges: Indices) -> Indices:
+    """(2, tokens): where each one's sentence starts and ends."""
+    starts, ends = edges[:-1], edges[1:]
+    return np.array((starts, ends)).repeat(ends - starts, 1)
 
 
 def _shape(form: str, key: str) -> str:

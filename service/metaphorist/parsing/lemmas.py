@@ -1,6 +1,7 @@
 """Lemmas from a form and its tag: a list of exceptions, then the rules of English spelling."""
 
 import re
+from itertools import compress, count
 
 from metaphorist.parsing.vocabulary import Vocabulary
 from metaphorist.tokens import Indices
@@ -23,6 +24,11 @@ _CLOCK = frozenset({"a.m.", "p.m."})
 _HOURS = frozenset(
     "one two three four five six seven eight nine ten eleven twelve fifteen thirty".split()  # noqa: SIM905
 )
+_CLIPPED = frozenset({"'s", "'S"})
+_ONLY_PERFECT = frozenset({"been", "got", "gotten", "had", "become"})
+_MID_ADVERBS = frozenset(
+    "not just already always never ever also only really still now since long".split()  # noqa: SIM905
+)
 _PEOPLE = ("an", "ese", "ite", "i", "ch", "ic", "im", "ab", "ek", "ss", "sh", "in")
 
 
@@ -36,6 +42,18 @@ def mend_clock_lemmas(forms: list[str], lemmas: list[str], edges: Indices) -> No
             before = "" if index in firsts else forms[index - 1].lower()
             if not (before[-1:].isdigit() or before in _HOURS):
                 lemmas[index] = form if form.isupper() else form.lower()
+
+
+def mend_has_lemmas(forms: list[str], lemmas: list[str], edges: Indices) -> None:
+    """`'s` stands for "has" before a participle that "is" cannot take. In place."""
+    if _CLIPPED.isdisjoint(forms):
+        return
+    for index in compress(count(), map(_CLIPPED.__contains__, forms)):
+        if lemmas[index] == "be":
+            end = min(edges[edges.searchsorted(index, "right")], index + 4)
+            rest = (form.lower() for form in forms[index + 1 : end])
+            if next((word for word in rest if word not in _MID_ADVERBS), "") in _ONLY_PERFECT:
+                lemmas[index] = "have"
 
 
 class Lemmatiser:

@@ -84,7 +84,9 @@ def loading(folder: Path) -> Iterator[None]:
 
 
 def _migrated(fields: dict[str, Any]) -> dict[str, Any]:
-    """In format 1, a MrBERT said whether it has novelty. Since 2, it names its outputs."""
+    """In format 1, a MrBERT said only whether it has novelty, and a parser was a BiLSTM."""
+    if fields["format_version"] == 1 and fields["kind"] == "parser":
+        fields["settings"] = {"is_recurrent": True}
     if fields["format_version"] == 1 and fields["kind"] == "mrbert":
         settings = fields["settings"]
         settings["outputs"] = ["metaphor", "novelty"] if settings.pop("novelty") else ["metaphor"]

@@ -12,9 +12,8 @@ from torch import Tensor, nn
 
 from metaphorist.tokens import Batch
 from metaphorist_training.mrbert.network import MrBertNetwork
-from metaphorist_training.onnx_graph import Arrays
+from metaphorist_training.onnx_graph import LINEAR_LEVELS, Arrays
 
-_LINEAR_LEVELS = 63  # 7-bit weights: 8-bit ones saturate on AVX2 without VNNI
 _EMBEDDING_LEVELS = 127
 _DAMPING = 0.01
 
@@ -48,7 +47,7 @@ def int8_weights(network: MrBertNetwork, batch: Batch) -> Arrays:
         weights[f"{name}.input_scale"] = step
         weights[f"{name}.input_zero"] = (-low / step).round().to(torch.uint8)
         matrix = weights[f"{name}.weight"] / gain
-        scales = weights[f"{name}.weight_scale"] = _row_scales(matrix, _LINEAR_LEVELS)
+        scales = weights[f"{name}.weight_scale"] = _row_scales(matrix, LINEAR_LEVELS)
         moments = inputs.moments * gain * gain[:, None]
         weights[f"{name}.weight"] = _round(matrix / scales[:, None], moments)
     return {name: value.numpy() for name, value in weights.items()}
@@ -74,7 +73,7 @@ def _round(matrix: Tensor, moments: Tensor) -> Tensor:
     factor = torch.linalg.cholesky(inverse, upper=True).float()
     columns = matrix.T.clone(memory_format=torch.contiguous_format)
     for number, (column, shares) in enumerate(zip(columns, factor, strict=True)):
-        rounded = column.round().clamp(-_LINEAR_LEVELS, _LINEAR_LEVELS)
+        rounded = column.round().clamp(-LINEAR_LEVELS, LINEAR_LEVELS)
         columns[number + 1 :].addr_(shares[number + 1 :], (rounded - column) / shares[number])
         column.copy_(rounded)
     return columns.T.to(torch.int8)

@@ -1,20 +1,23 @@
-"""The embedded parser: a BiLSTM tagger that also scores arcs from heads to their arguments."""
+"""The embedded parser: dilated convolutions (Strubell et al. 2017), a tagger and an arc scorer.
 
-from typing import NamedTuple
+It reads sentences end to end, with no padding, and nothing passes from one to the next.
+"""
 
+import numpy as np
 import torch
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, PositiveInt
 from torch import Tensor, nn
-from torch.nn.functional import cross_entropy
+from torch.nn import functional
 
-from metaphorist.parsing.features import FIRST_TRAIT, IS_WORD, VECTOR
+from metaphorist.parsing.features import COLUMNS, FIRST_TRAIT, IS_WORD, VECTOR
 from metaphorist.parsing.lemmas import INFLECTIONS
 from metaphorist.parsing.vocabulary import WORD_TAGS
+from metaphorist_training.parser.labels import IGNORED, REACHES, RELATIONS, Batch, Labels
 
-MAX_DISTANCE = 24  # longer arcs share a bias
-VECTOR_SCALE = 1 / 32  # of the int8 word vectors
+# (role, place): where a subject and an object may be, from their verb. In EWT, 99.9% are there.
+OFFSETS = np.array([range(-28, 8), range(-16, 20)])
+VERB = WORD_TAGS.index("VERB")
 IMPOSSIBLE = -1e4
-IGNORED = -100
 
 
 class Shape(BaseModel):
@@ -22,126 +25,144 @@ class Shape(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    vector_width: int = Field(default=48, gt=1)
-    trait_width: int = Field(default=48, gt=0)
-    lstm_width: int = Field(default=80, gt=0)  # per direction
-    layers: int = Field(default=2, gt=0)
-    hidden_width: int = Field(default=128, gt=0)
+    trait_width: int = Field(default=24, gt=0)
+    width: int = Field(default=96, gt=0)
+    dilations: tuple[PositiveInt, ...] = Field(default=(1, 2, 4, 8, 1, 2), min_length=1)
     arc_width: int = Field(default=32, gt=0)
-    dropout: float = Field(default=0.2, ge=0, lt=1)
-    word_dropout: float = Field(default=0.1, ge=0, lt=1)
+    dropout: float = Field(default=0.1, ge=0, lt=1)
+    word_dropout: float = Field(default=0.05, ge=0, lt=1)
 
 
-class Batch(NamedTuple):
-    """Sentences of one length, so that no padding reaches the LSTM."""
+class Normed(nn.Sequential):
+    """A linear layer and a batch normalisation, which the export folds into it."""
 
-    features: Tensor  # (sentences, tokens, COLUMNS); the others are (sentences, tokens)
-    tags: Tensor
-    inflections: Tensor
-    heads: Tensor
-    relations: Tensor
-    roles: Tensor  # what the token is to its head: 0 subject, 1 object, -1 neither
-
-
-class Outputs(NamedTuple):
-    states: Tensor  # (sentences, tokens, 2 * lstm_width)
-    tags: Tensor  # (sentences, tokens, WORD_TAGS)
-    inflections: Tensor  # (sentences, tokens, INFLECTIONS)
-    arcs: Tensor  # (sentences, role, head, argument): log-odds against having no such arc
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__(nn.Linear(inputs, outputs, bias=False), nn.BatchNorm1d(outputs))
 
 
 class ArcScorer(nn.Module):
-    """arc[kind, i, j] = query_kind(x_i) · key_kind(x_j) + bias[j - i, kind]"""
+    """The log-odds of argument j against none, for each role of verb i:
 
-    def __init__(self, inputs: int, *, kinds: int, width: int) -> None:
+    arc[i, j] = query(x_i) · key(x_j) + Σ barrier(x_i) · key(x_m) for m between them + bias[j - i]
+    """
+
+    mixing: Tensor
+
+    def __init__(self, inputs: int, width: int) -> None:
         super().__init__()
-        self.kinds = kinds
-        self.query = nn.Linear(inputs, kinds * width)
-        self.key = nn.Linear(inputs, kinds * width)
-        self.distances = nn.Parameter(torch.zeros(2 * MAX_DISTANCE + 1, kinds))
+        self.queries = nn.Linear(inputs, 2 * width * 2)  # by role, then with the barrier's
+        self.keys = nn.Linear(inputs, 2 * width)
+        self.distances = nn.Parameter(torch.zeros(OFFSETS.shape))
+        self.queries.weight.data *= 0.1
+        # (role, place × 2, place): from each place's two products to its score
+        own, other = OFFSETS[:, None, :], OFFSETS[:, :, None]
+        is_between = (other * own > 0) & (abs(other) < abs(own))
+        mixing = np.stack((own == other, is_between), axis=2).reshape(2, -1, OFFSETS.shape[1])
+        self.register_buffer("mixing", torch.tensor(mixing).float(), persistent=False)
 
-    def forward(self, hidden: Tensor) -> Tensor:
-        queries = self.query(hidden).unflatten(2, (self.kinds, -1)).transpose(1, 2)
-        keys = self.key(hidden).unflatten(2, (self.kinds, -1)).permute(0, 2, 3, 1)
-        places = torch.arange(hidden.shape[1], device=hidden.device)
-        distances = (places - places[:, None]).clamp(-MAX_DISTANCE, MAX_DISTANCE) + MAX_DISTANCE
-        products: Tensor = queries @ keys
-        return products.float() + self.distances[distances].permute(2, 0, 1)
+    def forward(self, states: Tensor, verbs: Tensor, bounds: Tensor) -> tuple[Tensor, Tensor]:
+        """(verbs, role, place) each: the scores, and the tokens at those places."""
+        places = verbs[:, None, None] + torch.as_tensor(OFFSETS, device=verbs.device)
+        starts, ends = bounds[:, verbs, None, None]
+        tokens = places.clamp(starts, ends - 1)
+        roles = torch.arange(2, device=verbs.device)[:, None]
+        keys = self.keys(states).view(2 * len(states), -1)
+        queries = self.queries(states[verbs]).unflatten(1, (2, -1, 2))
+        products = (functional.embedding(2 * tokens + roles, keys) @ queries).flatten(2)
+        arcs = torch.einsum("vrp,rpq->vrq", products, self.mixing) + self.distances
+        return arcs.where((tokens == places) & (places != verbs[:, None, None]), IMPOSSIBLE), tokens
 
 
 class ParserNetwork(nn.Module):
-    """The `tree_` layers learn whole trees, which sharpens the LSTM; they are not exported."""
+    """Each block is x = relu(x + W·[x to the left; x; x to the right]).
 
-    vectors: Tensor
+    `relations` and `reaches` learn about whole trees, which sharpens the rest, and are not
+    exported. A teacher's `reader` adds a pretrained encoder's states to the input.
+    """
 
-    def __init__(self, shape: Shape, vectors: Tensor, *, traits: int, relations: int) -> None:
+    def __init__(
+        self, shape: Shape, vectors: Tensor, *, traits: int, reader: nn.Module | None = None
+    ) -> None:
         super().__init__()
         self.shape = shape
-        states = 2 * shape.lstm_width
-        self.register_buffer("vectors", vectors)  # (words + 1, vector_width), int8, frozen
-        self.traits = nn.EmbeddingBag(traits + 1, shape.trait_width, mode="sum")
-        nn.init.normal_(self.traits.weight, std=0.05)
-        widths = [shape.vector_width + shape.trait_width] + [states] * (shape.layers - 1)
-        self.lstms = nn.ModuleList(
-            nn.LSTM(width, shape.lstm_width, batch_first=True, bidirectional=True)
-            for width in widths
-        )
-        self.hidden = nn.Linear(states, shape.hidden_width)
-        self.tags = nn.Linear(shape.hidden_width, len(WORD_TAGS))
-        self.inflections = nn.Linear(shape.hidden_width, len(INFLECTIONS))
-        self.arcs = ArcScorer(shape.hidden_width, kinds=2, width=shape.arc_width)
-        self.tree_hidden = nn.Linear(states, shape.hidden_width)
-        self.tree_arcs = ArcScorer(shape.hidden_width, kinds=1, width=2 * shape.arc_width)
-        self.tree_relations = nn.Linear(shape.hidden_width, relations)
+        self.reader = reader
+        self.vectors = nn.Embedding.from_pretrained(vectors.clone(), freeze=False)
+        self.traits = nn.Embedding(traits + 1, shape.trait_width)
+        nn.init.normal_(self.traits.weight, std=0.1)
+        inputs = vectors.shape[1] + (COLUMNS - FIRST_TRAIT) * shape.trait_width
+        self.first = Normed(inputs + getattr(reader, "width", 0), shape.width)
+        self.blocks = nn.ModuleList(Normed(3 * shape.width, shape.width) for _ in shape.dilations)
+        self.tags = nn.Linear(shape.width, len(WORD_TAGS))
+        self.inflections = nn.Linear(shape.width, len(INFLECTIONS))
+        self.arcs = ArcScorer(shape.width, shape.arc_width)
+        self.relations = nn.Linear(shape.width, len(RELATIONS))
+        self.reaches = nn.Linear(shape.width, len(REACHES))
 
-    def forward(self, features: Tensor) -> Outputs:
+    def forward(self, batch: Batch) -> Tensor:
+        """(tokens, width)"""
+        features = batch.features
         if self.training:  # forget some words, so that affixes and context learn to stand in
             features = features.clone()
-            chance = torch.rand(features.shape[:2], device=features.device)
-            features[..., VECTOR] *= chance > self.shape.word_dropout / 2
-            features[..., FIRST_TRAIT] *= chance > self.shape.word_dropout * 2
-        vectors = self.vectors[features[..., VECTOR]] * VECTOR_SCALE
-        traits = self.traits(features[..., FIRST_TRAIT:].flatten(0, 1))
-        states = torch.cat([vectors, traits.unflatten(0, features.shape[:2])], dim=2)
-        for number, lstm in enumerate(self.lstms):
-            output = lstm(self._dropout(states))[0]
-            states = output + states if number else output
-        states = self._dropout(states)
-        hidden = self.hidden(states).relu()
-        barred = (1 - features[..., IS_WORD]) * IMPOSSIBLE
-        arcs = self.arcs(hidden) + barred[:, None, :, None] + barred[:, None, None, :]
-        return Outputs(states, self.tags(hidden), self.inflections(hidden), arcs)
+            chance = torch.rand(len(features), device=features.device)
+            features[:, VECTOR] *= chance > self.shape.word_dropout / 2
+            features[:, FIRST_TRAIT] *= chance > self.shape.word_dropout * 2
+        parts = [self.vectors(features[:, VECTOR]), self.traits(features[:, FIRST_TRAIT:])]
+        parts += [self.reader(batch)] if self.reader else []
+        inputs = torch.cat([part.flatten(1) for part in parts], dim=1)
+        states: Tensor = self.first(self._dropout(inputs)).relu()
+        places = torch.arange(len(states), device=states.device)[:, None]
+        starts, ends = batch.bounds[..., None]
+        for block, step in zip(self.blocks, self.shape.dilations, strict=True):
+            seen = self._dropout(states)
+            left = seen.roll(step, 0) * (places - step >= starts).to(seen.dtype)
+            right = seen.roll(-step, 0) * (places + step < ends).to(seen.dtype)
+            states = (states + block(torch.cat((left, seen, right), dim=1))).relu()
+        return states
 
-    def loss(self, batch: Batch) -> Tensor:
+    def loss(self, batch: Batch, labels: Labels, *, tree_weight: float) -> Tensor:
         """Summed over tokens."""
-        outputs = self(batch.features)
-        hidden = self.tree_hidden(outputs.states).relu()
-        labelled = [
-            (outputs.tags, batch.tags),
-            (outputs.inflections, batch.inflections),
-            (self.tree_arcs(hidden)[:, 0], batch.heads),
-            (self.tree_relations(hidden), batch.relations),
-        ]
-        losses = [cross_entropy(x.flatten(0, 1), y.flatten(), reduction="sum") for x, y in labelled]
-        return torch.stack(losses).sum() + argument_loss(outputs.arcs, batch.heads, batch.roles)
+        states = self._dropout(self(batch)).float()
+        with torch.autocast(states.device.type, enabled=False):
+            tags, inflections, relations, reaches = (
+                functional.cross_entropy(head(states), wanted, reduction="sum")
+                for head, wanted in zip(self._classifiers, labels, strict=False)
+            )
+            [verbs] = torch.nonzero(labels.tags == VERB, as_tuple=True)
+            arcs, tokens = self.arcs(states, verbs, batch.bounds)
+            wanted = torch.stack((labels.subjects, labels.objects), dim=1)[verbs]
+            arguments = _argument_loss(arcs, tokens, wanted, len(states))
+        return tags + inflections + arguments + tree_weight * (relations + reaches)
+
+    @torch.no_grad()
+    def predict(self, batch: Batch) -> Labels:
+        states = self(batch).float()
+        is_word = batch.features[:, IS_WORD] == 1
+        with torch.autocast(states.device.type, enabled=False):
+            classes = [head(states).argmax(1).where(is_word, IGNORED) for head in self._classifiers]
+            [verbs] = torch.nonzero(classes[0] == VERB, as_tuple=True)
+            arcs, tokens = self.arcs(states, verbs, batch.bounds)
+        odds, places = arcs.max(2)
+        chosen = tokens.gather(2, places[..., None])[..., 0]
+        claims = odds.new_zeros(len(states))
+        claims.scatter_reduce_(0, chosen.flatten(), odds.flatten(), "amax")
+        is_found = (odds == claims[chosen]) & is_word[chosen]  # a token is an argument only once
+        offsets = chosen.new_zeros(len(states), 2)
+        offsets[verbs] = (chosen - verbs[:, None]) * is_found
+        return Labels(*classes, *offsets.T)
+
+    @property
+    def _classifiers(self) -> tuple[nn.Module, ...]:
+        return self.tags, self.inflections, self.relations, self.reaches
 
     def _dropout(self, states: Tensor) -> Tensor:
-        """One mask for all of a sentence's tokens (Gal and Ghahramani 2016)."""
-        return states * torch.dropout(
-            torch.ones_like(states[:, :1]), self.shape.dropout, self.training
-        )
+        return functional.dropout(states, self.shape.dropout, self.training)
 
 
-def argument_loss(arcs: Tensor, heads: Tensor, roles: Tensor) -> Tensor:
-    """Each head chooses one argument per role or none, and each token one head and role or none."""
-    sentence, token = torch.nonzero(roles >= 0, as_tuple=True)
-    gold = arcs[sentence, roles[sentence, token], heads[sentence, token], token]
-    odds = arcs.clamp(-30, 30).exp()
-    by_head, by_token = odds.sum(3).log1p().sum(), odds.sum((1, 2)).log1p().sum()
-    return by_head + by_token - 2 * gold.clamp(max=30).sum()
-
-
-def best_arguments(arcs: Tensor) -> Tensor:
-    """(sentences, role, head): the argument's index, or -1. A token is an argument only once."""
-    best = arcs.where(arcs == arcs.amax((1, 2), keepdim=True), IMPOSSIBLE).max(3)
-    return best.indices.where(best.values > 0, -1)
+def _argument_loss(arcs: Tensor, tokens: Tensor, wanted: Tensor, count: int) -> Tensor:
+    """Each verb chooses one argument per role or none, and each token one verb and role or none."""
+    is_gold = wanted[..., None] == torch.as_tensor(OFFSETS, device=arcs.device)
+    arcs = arcs.clamp(-30, 30)
+    odds = arcs.exp()
+    by_token = odds.new_zeros(count).index_add(0, tokens.flatten(), odds.flatten())
+    gold = (arcs * (is_gold & (wanted != 0)[..., None])).sum()
+    return odds.sum(2).log1p().sum() + by_token.log1p().sum() - 2 * gold
