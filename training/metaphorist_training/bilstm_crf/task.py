@@ -127,7 +127,7 @@ def make_task(
     return Task(batches, loss, None if held_out is None else score)
 
 
-def log_odds(network: BiLstmCrfNetwork, encoded: Encoded) -> crf.Floats:
+def log_odds(network: BiLstmCrfNetwork, encoded: Encoded) -> crf.Reals:
     """The CRF's marginal for each token that the model reads."""
     scores = emissions(network, encoded, encoded.sentences())
     return crf.marginal_log_odds(scores, encoded.features.lengths, transitions(network))
@@ -135,7 +135,7 @@ def log_odds(network: BiLstmCrfNetwork, encoded: Encoded) -> crf.Floats:
 
 def emissions(
     network: BiLstmCrfNetwork, encoded: Encoded, sentences: Ids, *, output: int = 0
-) -> crf.Floats:
+) -> crf.Reals:
     """A score for each read token, which is 0 outside the listed sentences."""
     scores = np.zeros(len(encoded.labels), np.float32)
     for batch in encoded.batches(sentences, budget=_SCORING_BATCH_TOKENS):
@@ -146,7 +146,7 @@ def emissions(
     return scores
 
 
-def transitions(network: BiLstmCrfNetwork) -> crf.Floats:
+def transitions(network: BiLstmCrfNetwork) -> crf.Reals:
     return network.transitions.detach().cpu().numpy()
 
 
