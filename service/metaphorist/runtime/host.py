@@ -39,7 +39,8 @@ def tune_interpreter() -> None:
     gc.freeze()  # a collection need not walk the modules and vocabularies again
     gc.set_threshold(20_000)  # above what a slice allocates, which then dies by reference count
     if platform.libc_ver()[0] == "glibc":
+        libc = ctypes.CDLL(None)
         # Left alone, it raises both to the largest block yet, and each thread keeps old bodies.
-        mallopt = ctypes.CDLL(None).mallopt
-        mallopt(_M_MMAP_THRESHOLD, 512 * 1024)
-        mallopt(_M_TRIM_THRESHOLD, 4 * 1024 * 1024)
+        libc.mallopt(_M_MMAP_THRESHOLD, 512 * 1024)
+        libc.mallopt(_M_TRIM_THRESHOLD, 4 * 1024 * 1024)
+        libc.malloc_trim(0)  # what loading has freed: other threads' heaps cannot use it
