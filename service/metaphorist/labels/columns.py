@@ -9,6 +9,7 @@ from metaphorist.labels.layout import LabelLayout, find_layout
 from metaphorist.labels.names import check_spellings, parse_label
 from metaphorist.labels.rows import LabelRow
 from metaphorist.labels.sentences import LabelledSentence, unguarded
+from metaphorist.text.forms import letters
 from metaphorist.text.segmenter import MAX_SENTENCE_TOKENS
 
 _BREAK = LabelRow(0, [])
@@ -60,12 +61,8 @@ def _sentence(
         sentence.tokens.append(token)
         sentence.labels.append(parse_label(row.cell(layout.label), place))
     text = "" if layout.context is None else unguarded(rows[0].cell(layout.context))
-    is_whole = _letters("".join(sentence.tokens)) == _letters(text)
+    is_whole = letters(sentence.tokens) == letters([text])
     return sentence if is_whole or not text else _within(text, sentence, unit)
-
-
-def _letters(text: str) -> str:
-    return "".join(filter(str.isalnum, text.lower()))
 
 
 def _within(text: str, words: LabelledSentence, unit: str) -> LabelledSentence:

@@ -1,6 +1,7 @@
 """A token's form: the spelling that models see."""
 
 import unicodedata
+from collections.abc import Iterable
 
 import regex
 
@@ -37,3 +38,8 @@ def is_punctuation(form: str) -> bool:
 
 def has_letter_or_digit(form: str) -> bool:
     return form.isalnum() or _LETTER_OR_DIGIT.search(form) is not None
+
+
+def letters(forms: Iterable[str]) -> str:
+    """The same for a sentence however it is tokenized, punctuated or cased."""
+    return "".join(filter(str.isalnum, "".join(forms).lower()))

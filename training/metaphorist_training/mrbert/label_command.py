@@ -9,6 +9,7 @@ from tqdm import tqdm
 
 from metaphorist.errors import InputError
 from metaphorist.parsing.loader import load_parser
+from metaphorist.text.forms import letters
 from metaphorist.text.segmenter import from_tokens, segment
 from metaphorist_training.datasets.marked import read_marked
 from metaphorist_training.datasets.sets import SET_NAMES, read_set, scored_sets
@@ -53,14 +54,14 @@ def run(arguments: argparse.Namespace) -> int:
         raise InputError("--copies must be 1, or more together with --rewrite.")
     data, device = arguments.data, training_device()
     skipped = scored_sets(data) if arguments.leave_out is None else arguments.leave_out
-    left_out = {"", *(_fingerprint(forms) for name in skipped for forms in _sentences(name, data))}
+    left_out = {"", *(letters(forms) for name in skipped for forms in _sentences(name, data))}
     parts = _shuffled_parts(arguments) * arguments.copies
     arguments.output.mkdir(parents=True, exist_ok=True)
     paths = [arguments.output / f"{number:04}.npz" for number in range(len(parts))]
     missing = [number for number, path in enumerate(paths) if not path.exists()]
 
     def kept(sentences: Iterable[list[str]]) -> list[list[str]]:
-        distinct = {_fingerprint(forms): forms for forms in sentences}
+        distinct = {letters(forms): forms for forms in sentences}
         return [forms for key, forms in distinct.items() if key not in left_out]
 
     def split(number: int) -> tuple[int, list[list[str]]]:
@@ -108,7 +109,3 @@ def _shuffled_parts(arguments: argparse.Namespace) -> list[list[_Passage]]:
 def _sentences(name: str, data: Path) -> list[list[str]]:
     labelled = read_set(name, data) if name in SET_NAMES else read_marked(name, data)
     return [sentence.forms for sentence in from_tokens(own.tokens for own in labelled)]
-
-
-def _fingerprint(forms: Iterable[str]) -> str:
-    return "".join(filter(str.isalnum, "".join(forms).lower()))

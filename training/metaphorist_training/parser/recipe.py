@@ -21,6 +21,7 @@ from metaphorist.parsing.features import FeatureExtractor
 from metaphorist.parsing.vocabulary import VOCABULARY_FILE, Vocabulary
 from metaphorist.runtime.manifest import Manifest
 from metaphorist.runtime.slices import slices
+from metaphorist.text.forms import letters
 from metaphorist.text.segmenter import segment
 from metaphorist.tokens import edges_of
 from metaphorist_training.datasets.sets import read_set, scored_sets
@@ -79,15 +80,15 @@ class Recipe(Stage):
 def train(recipe: Recipe, *, data: Path, run: Path) -> None:
     """Train on EWT, choosing epochs on its dev part. No held-out sentence is trained on."""
     barred = {
-        _letters(node.form for node in tree)
+        letters(node.form for node in tree)
         for split, file in FILES.items()
         if split != "train" and (data / file).exists()
         for tree in read_treebank(data, split)
     }
-    trees = [t for t in read_treebank(data, "train") if _letters(n.form for n in t) not in barred]
+    trees = [t for t in read_treebank(data, "train") if letters(n.form for n in t) not in barred]
     if not trees:
         raise InputError(f"Every sentence of {data / FILES['train']} is in a held-out part too.")
-    unlabelled = [forms for forms in _unlabelled(recipe, data) if _letters(forms) not in barred]
+    unlabelled = [forms for forms in _unlabelled(recipe, data) if letters(forms) not in barred]
     if not (run / _VECTORS_FILE).exists():
         _prepare(recipe, trees, unlabelled, run)
     # Our tokenizer keeps hyphenated words whole, and the treebank does not.
@@ -105,7 +106,7 @@ def train(recipe: Recipe, *, data: Path, run: Path) -> None:
         parts = np.split(labels, edges_of(map(len, sentences))[1:-1], axis=1)
         rows = rows * teacher.gold_repeats + list(map(Row, sentences, parts))
     scored = _scored_for_metaphor(data)
-    rows = [row for row in rows if _letters(row.forms) not in scored]
+    rows = [row for row in rows if letters(row.forms) not in scored]
     network, batcher = _untrained(recipe, run, training_device())
     _fit(network, recipe, batcher, rows, held_out, run / "checkpoint.pt")
     save_file(network.cpu().state_dict(), run / _NETWORK_FILE)
@@ -129,17 +130,12 @@ def export(recipe: Recipe, *, data: Path, run: Path, output: Path) -> None:
     (output / "README.md").write_text(card, "utf-8")
 
 
-def _letters(forms: Iterable[str]) -> str:
-    """The same for a sentence however it is tokenized or cased."""
-    return "".join(filter(str.isalnum, "".join(forms))).lower()
-
-
 def _scored_for_metaphor(data: Path) -> set[str]:
     """The sentences of the sets that are there. Stock phrases, such as "Yeah.", are in any text."""
     found: set[str] = set()
     for name in scored_sets(data):
         with suppress(InputError):
-            found.update(_letters(example.forms) for example in read_set(name, data))
+            found.update(letters(example.forms) for example in read_set(name, data))
     return found
 
 
