@@ -14,7 +14,6 @@ from metaphorist.text.cache import FormCache
 from metaphorist.text.forms import has_letter_or_digit
 from metaphorist.tokens import CONTENT_POS, NO_TOKEN, TAG_IDS, TAGS, Batch, Mask, Sentence
 
-_STEPS = 10_000.0  # four decimals
 _NAMES = np.array(TAGS, object)
 _IS_CONTENT = np.array([tag in CONTENT_POS for tag in TAGS])
 _IS_SPELT = FormCache(has_letter_or_digit, max_forms=10_000)
@@ -50,7 +49,7 @@ class Scored:
 
         self.is_word = _is_word(batch)
         self.is_content = self.is_word & _IS_CONTENT[batch.tags]
-        rounded = np.rint(np.array(list(outputs.values()), np.float64) * _STEPS) / _STEPS
+        rounded = np.array(list(outputs.values()), np.float64).round(4)
         self.outputs: dict[str, NDArray[np.float64]] = dict(zip(outputs, rounded, strict=True))
         self.outputs["metaphor"] *= self.is_word
         self.is_metaphor: Mask = self.is_word & (self.outputs["metaphor"] >= thresholds)

@@ -15,9 +15,8 @@ from metaphorist.tokens import Floats, Indices
 # A grid's width is a multiple of this. Softmax then sums a row in the same order however much
 # padding follows, and int8 rounding has no difference to amplify: neighbours change no score.
 _LANES = 8
-_SHARES = np.float32(1) / np.arange(MAX_TOKEN_PIECES + 1, dtype=np.float32).clip(
-    1
-)  # by a span's size
+# Of each member in a span's mean, by the span's size.
+_SHARES = np.float32(1) / np.arange(MAX_TOKEN_PIECES + 1, dtype=np.float32).clip(1)
 
 
 class Tensors(NamedTuple):
