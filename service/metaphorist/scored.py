@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 
 from metaphorist.domains.lexicon import Lexicon
 from metaphorist.runtime.model import Outputs
-from metaphorist.text.cache import FormCache
+from metaphorist.text.form_tables import FormTable
 from metaphorist.text.forms import has_letter_or_digit
 from metaphorist.tokens import CONTENT_POS, NO_TOKEN, TAG_IDS, TAGS, Batch, Mask, Sentence
 
 _NAMES = np.array(TAGS, object)
 _IS_CONTENT = np.array([tag in CONTENT_POS for tag in TAGS])
-_IS_SPELT = FormCache(has_letter_or_digit, max_forms=10_000)
+_IS_SPELT = FormTable(has_letter_or_digit, np.bool_)
 
 
 class Scored:
@@ -47,7 +47,7 @@ class Scored:
         self.is_own = np.ones(count, np.bool_)  # and not the context of a fragment
         self._place_fragments(sentences)
 
-        self.is_word = _is_word(batch)
+        self.is_word: Mask = (batch.tags != TAG_IDS["PUNCT"]) & _IS_SPELT(batch.forms)
         self.is_content = self.is_word & _IS_CONTENT[batch.tags]
         rounded = np.array(list(outputs.values()), np.float64).round(4)
         self.outputs: dict[str, NDArray[np.float64]] = dict(zip(outputs, rounded, strict=True))
@@ -67,12 +67,3 @@ class Scored:
 
 def _joined(sentences: Sequence[Sentence], name: str) -> list[Any]:
     return reduce(iadd, map(attrgetter(name), sentences), [])
-
-
-def _is_word(batch: Batch) -> Mask:
-    is_word: Mask = batch.tags != TAG_IDS["PUNCT"]
-    is_plain = np.frombuffer(bytes(map(str.isalnum, batch.forms)), np.bool_)
-    (others,) = (is_word & ~is_plain).nonzero()
-    for at in others.tolist():
-        is_word[at] = _IS_SPELT[batch.forms[at]]
-    return is_word

@@ -8,6 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from metaphorist.text.form_tables import Forms
+
 Indices = NDArray[np.int64]
 Floats = NDArray[np.float32]
 Mask = NDArray[np.bool_]
@@ -66,7 +68,7 @@ class Batch:
     """Parsed sentences, end to end. Sentence n has the tokens `edges[n]:edges[n + 1]`."""
 
     edges: Indices
-    forms: list[str]
+    forms: Forms
     lemmas: list[str]
     tags: Indices  # into TAGS
     arguments: Indices  # (2, tokens): a verb's subject and object in its sentence, or NO_TOKEN
@@ -77,23 +79,13 @@ class Batch:
         roles = ([p.subjects for p in parses], [p.objects for p in parses])
         return cls(
             edges_of(map(len, sentences)),
-            list(chain.from_iterable(sentences)),
+            Forms(chain.from_iterable(sentences)),
             [lemma for parse in parses for lemma in parse.lemmas],
             np.array([TAG_IDS.get(tag, 0) for parse in parses for tag in parse.pos], np.int64),
             np.array(
                 [[NO_TOKEN if i is None else i for own in role for i in own] for role in roles],
                 np.int64,
             ),
-        )
-
-    @classmethod
-    def join(cls, parts: Sequence["Batch"]) -> "Batch":
-        return cls(
-            edges_of(chain.from_iterable(np.diff(part.edges).tolist() for part in parts)),
-            list(chain.from_iterable(part.forms for part in parts)),
-            list(chain.from_iterable(part.lemmas for part in parts)),
-            np.concatenate([part.tags for part in parts]),
-            np.concatenate([part.arguments for part in parts], axis=1),
         )
 
     def parses(self) -> list[Parse]:

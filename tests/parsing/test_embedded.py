@@ -17,6 +17,7 @@ from metaphorist.parsing.loader import load_parser
 from metaphorist.parsing.vocabulary import VOCABULARY_FILE, Vocabulary
 from metaphorist.runtime.manifest import Manifest, shipped_folder
 from metaphorist.runtime.sessions import open_session
+from metaphorist.text.form_tables import Forms
 from metaphorist.text.forms import is_punctuation, normalise
 from metaphorist.text.segmenter import segment
 from metaphorist.tokens import Parse, edges_of
@@ -170,7 +171,7 @@ def test_batch_neighbours_do_not_change_a_logit():
 
     def logits(sentences):
         bounds = sentence_bounds(edges_of(map(len, sentences)))
-        inputs = {"features": extract(chain(*sentences)), "bounds": bounds}
+        inputs = {"features": extract(Forms(chain(*sentences))), "bounds": bounds}
         return session.run(["tag_logits"], inputs)[0]
 
     sentences = random_sentences(40)
@@ -202,13 +203,13 @@ def test_a_very_long_sentence_is_parsed_to_its_end(parser):
     assert [result.objects[i] for i in verbs] == [i + 2 for i in verbs]
 
 
-def test_huge_forms_are_neither_cut_nor_kept(parser):
+def test_huge_forms_are_not_cut_and_do_not_pile_up(parser):
     tracemalloc.start()
-    for size in range(1_000_000, 1_000_020):
+    for size in range(1_000_000, 1_000_060):
         assert len(parse_all(parser, [["the", "x" * size]])[0].lemmas[1]) == size
     held, _ = tracemalloc.get_traced_memory()
     tracemalloc.stop()
-    assert held < 1_000_000
+    assert held < 25_000_000  # of which 15 are the tables' unwritten zeros
 
 
 def test_a_folder_that_is_no_parser_is_refused(tmp_path):

@@ -1,7 +1,7 @@
 """From tokens to the encoder's subword pieces."""
 
 from array import array
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import numpy as np
 from tokenizers import Tokenizer
@@ -9,14 +9,14 @@ from tokenizers.models import WordPiece
 from tokenizers.normalizers import BertNormalizer
 from tokenizers.pre_tokenizers import BertPreTokenizer
 
-from metaphorist.text.cache import FormCache
+from metaphorist.text.form_tables import Forms, FormTable
 from metaphorist.text.forms import is_punctuation
-from metaphorist.tokens import Indices, edges_of
+from metaphorist.tokens import Indices
 
 TOKENIZER_FILE = "tokenizer.json"
 MAX_TOKEN_PIECES = 16  # the encoder reads this much of a longer token, such as a URL
 
-_ID_BYTES = 8
+_COLUMNS = 1 + MAX_TOKEN_PIECES  # of a form in the table: its count of pieces, then those
 _MAX_TOKEN_CHARACTERS = 96
 _CLITICS = frozenset({"n't", "'s", "'re", "'ve", "'ll", "'d", "'m"})
 
@@ -32,19 +32,24 @@ class Pieces:
         self.tokenizer = tokenizer
         self._unknown_id = unknown_id
         self._tight = tight
-        self._cache = FormCache(self._pack, max_forms=100_000)
+        self._table = FormTable(self._pack, f"S{4 * _COLUMNS}")
+        self._split = tokenizer.model.tokenize
         self._fold = _case_folding(tokenizer)
 
-    def __call__(self, forms: Sequence[str]) -> tuple[Indices, Indices]:
+    def __call__(self, forms: Forms) -> tuple[Indices, Indices]:
         """The pieces end to end, and the edges of each form's among them."""
-        packed = list(map(self._cache.__getitem__, forms))
-        return np.frombuffer(b"".join(packed), np.int64), edges_of(map(len, packed)) // _ID_BYTES
+        cells = self._table(forms).view(np.int32)
+        counts = cells[::_COLUMNS]
+        edges = np.zeros(len(forms) + 1, np.int64)
+        counts.cumsum(out=edges[1:])
+        shifts = (np.arange(1, len(cells), _COLUMNS) - edges[:-1]).repeat(counts)
+        return cells[shifts + np.arange(len(shifts))].astype(np.int64), edges
 
     def __getitem__(self, form: str) -> list[int]:
         if self._fold and form.isascii() and form.isalpha():
-            whole = self.tokenizer.token_to_id(self._fold(form))
-            if whole is not None:  # as `encode` would find, but many times sooner
-                return [whole]
+            # As `encode` would find, but many times sooner.
+            found = self._split(self._fold(form[:_MAX_TOKEN_CHARACTERS]))
+            return [piece.id for piece in found[:MAX_TOKEN_PIECES]]
         # RoBERTa's pieces begin a word with its space; BERT's ignore it.
         is_attached = self._tight and (is_punctuation(form) or form.lower() in _CLITICS)
         spelling = ("" if is_attached else " ") + form[:_MAX_TOKEN_CHARACTERS]
@@ -52,7 +57,8 @@ class Pieces:
         return ids[:MAX_TOKEN_PIECES] or [self._unknown_id]
 
     def _pack(self, form: str) -> bytes:
-        return array("q", self[form]).tobytes()
+        ids = self[form]
+        return array("i", (len(ids), *ids)).tobytes()
 
 
 def _case_folding(tokenizer: Tokenizer) -> Callable[[str], str] | None:

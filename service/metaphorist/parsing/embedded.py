@@ -1,9 +1,7 @@
 """The default parser: a small convolutional network on ONNX Runtime."""
 
 from collections.abc import Sequence
-from functools import partial
 from itertools import chain
-from operator import getitem
 from pathlib import Path
 
 import numpy as np
@@ -17,9 +15,10 @@ from metaphorist.parsing.lemmas import INFLECTIONS, Lemmatiser, mend_clock_lemma
 from metaphorist.parsing.recurrent import run_recurrent
 from metaphorist.parsing.vocabulary import VOCABULARY_FILE, WORD_TAGS, Vocabulary
 from metaphorist.runtime.manifest import Manifest
+from metaphorist.runtime.ragged import Ragged
 from metaphorist.runtime.sessions import open_session
 from metaphorist.runtime.slices import slices
-from metaphorist.text.cache import FormCache
+from metaphorist.text.form_tables import Forms, FormTable
 from metaphorist.tokens import NO_TOKEN, TAG_IDS, Batch, Indices, edges_of
 
 GRAPH_FILE = "model.onnx"
@@ -42,27 +41,38 @@ class EmbeddedParser:
         self._features = FeatureExtractor(vocabulary.words, vocabulary.traits)
         self._recase = SentenceCase(vocabulary)
         lemma = Lemmatiser(vocabulary).lemma
-        self._lemmas = [FormCache(partial(lemma, *kind), max_forms=10_000) for kind in CLASSES]
+        self._lemmas = FormTable(
+            lambda form, kind: lemma(*CLASSES[kind], form), object, readings=len(CLASSES)
+        )
         self._session = open_session(folder / GRAPH_FILE)
         self._run = run_recurrent if manifest.settings.get("is_recurrent") else _run
 
     def parse(self, sentences: Sequence[list[str]]) -> Batch:
-        if sum(map(len, sentences)) > _BATCH_TOKENS:
-            return Batch.join(list(map(self._parse, slices(sentences, len, _BATCH_TOKENS))))
-        return self._parse(sentences)
-
-    def _parse(self, sentences: Sequence[list[str]]) -> Batch:
-        forms = list(chain.from_iterable(sentences))
+        forms = Forms(chain.from_iterable(sentences))
         if not forms:
             return Batch.of(sentences, [])
         edges = edges_of(map(len, sentences))
-        seen = [self._recase(own) if is_headline(own) else own for own in sentences]
-        features = self._features(chain.from_iterable(seen))
-        classes, arguments = self._run(self._session, features, edges)
-        lemmas = list(map(getitem, map(self._lemmas.__getitem__, classes.tolist()), forms))
+        features = self._features(forms)
+        if headlines := [number for number, own in enumerate(sentences) if is_headline(own)]:
+            recased = Forms(form for n in headlines for form in self._recase(sentences[n]))
+            places = Ragged.ranges(edges[headlines], np.diff(edges)[headlines]).values
+            features[places] = self._features(recased)
+        classes, arguments = self._classify(features, edges)
+        lemmas = self._lemmas(forms, classes).tolist()
         mend_clock_lemmas(forms, lemmas, edges)
         mend_has_lemmas(forms, lemmas, edges)
         return Batch(edges, forms, lemmas, _TAGS[classes], arguments)
+
+    def _classify(self, features: NDArray[np.int32], edges: Indices) -> tuple[Indices, Indices]:
+        """As `_run`, a batch of sentences at a time."""
+        if len(features) <= _BATCH_TOKENS:
+            return self._run(self._session, features, edges)
+        results, start = [], 0
+        for lengths in slices(filter(None, np.diff(edges).tolist()), int, _BATCH_TOKENS):
+            own = features[start : (start := start + sum(lengths))]
+            results.append(self._run(self._session, own, edges_of(lengths)))
+        classes, arguments = zip(*results, strict=True)
+        return np.concatenate(classes), np.concatenate(arguments, axis=1)
 
 
 def _run(

@@ -2,12 +2,12 @@
 
 import re
 import struct
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from metaphorist.text.cache import FormCache
+from metaphorist.text.form_tables import Forms, FormTable
 from metaphorist.text.forms import is_punctuation
 from metaphorist.tokens import Indices
 
@@ -18,6 +18,7 @@ COLUMNS = 9
 _ROW = struct.Struct(f"={COLUMNS}i")
 _DIGIT = re.compile(r"\d")
 _EDGE_CHARS = 20
+_ZEROS = (0,) * COLUMNS
 
 
 def word_key(form: str) -> str:
@@ -45,21 +46,22 @@ class FeatureExtractor:
     """Numbers words and traits from 1, in the order given; 0 is unknown, and padding."""
 
     def __init__(self, words: Sequence[str], trait_names: Sequence[str]) -> None:
-        self._words = {word.lower(): row for row, word in enumerate(words, 1)}
+        self._words = {
+            word if word.islower() else word.lower(): row  # with no copy of most
+            for row, word in enumerate(words, 1)
+        }
         self._traits = {name: row for row, name in enumerate(trait_names, 1)}
-        self._cache = FormCache(self._encode, max_forms=50_000)
+        self._table = FormTable(self._encode, f"S{_ROW.size}")
 
-    def __call__(self, forms: Iterable[str]) -> NDArray[np.int32]:
+    def __call__(self, forms: Forms) -> NDArray[np.int32]:
         """(tokens, COLUMNS)"""
-        rows = b"".join(map(self._cache.__getitem__, forms))
-        return np.frombuffer(rows, np.int32).reshape(-1, COLUMNS)
+        return self._table(forms).view(np.int32).reshape(-1, COLUMNS)
 
     def _encode(self, form: str) -> bytes:
         names = traits(form)
         key = names[0][1:]
         vector = self._words.get(key) or self._words.get(key.rpartition("-")[2], 0)
-        rows = [self._traits.get(name, 0) for name in names]
-        return _ROW.pack(not is_punctuation(form), vector, *rows)
+        return _ROW.pack(not is_punctuation(form), vector, *map(self._traits.get, names, _ZEROS))
 
 
 def sentence_bounds(edges: Indices) -> Indices:

@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, PositiveFloat
 
 from metaphorist.detector import Detector
 from metaphorist.parsing.loader import load_parser
+from metaphorist.text.form_tables import Forms
 from metaphorist.tokens import NO_TOKEN, Batch, Floats, edges_of
 from metaphorist_training.datasets.examples import Example, targets_of
 from metaphorist_training.datasets.marked import WRITTEN, label_marked, read_marked
@@ -51,7 +52,7 @@ class Sample(NamedTuple):
 
 def unparsed(sentences: Sequence[list[str]]) -> Batch:
     """For a network that has no markers: every tag is X."""
-    forms = list(chain.from_iterable(sentences))
+    forms = Forms(chain.from_iterable(sentences))
     tags, arguments = np.zeros(len(forms), np.int64), np.full((2, len(forms)), NO_TOKEN)
     return Batch(edges_of(map(len, sentences)), forms, forms, tags, arguments)
 

@@ -14,6 +14,7 @@ from metaphorist.parsing.features import FeatureExtractor, sentence_bounds
 from metaphorist.parsing.lemmas import INFLECTIONS
 from metaphorist.parsing.vocabulary import WORD_TAGS
 from metaphorist.runtime.slices import slices
+from metaphorist.text.form_tables import Forms
 from metaphorist.text.forms import is_punctuation
 from metaphorist.tokens import edges_of
 from metaphorist_training.datasets.treebank import Tree, gold_parse
@@ -80,7 +81,7 @@ class Batcher:
         self._device = device
 
     def batch(self, sentences: list[list[str]]) -> Batch:
-        features = self._extract(chain.from_iterable(sentences))
+        features = self._extract(Forms(chain.from_iterable(sentences)))
         bounds = sentence_bounds(edges_of(map(len, sentences)))
         return Batch(sentences, self._tensor(features), self._tensor(bounds))
 
