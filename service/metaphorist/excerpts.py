@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from metaphorist.text.cuts import Stretch, stretches
-from metaphorist.text.offsets import OffsetUnit, length_in, placed
+from metaphorist.text.offsets import OffsetUnit, in_utf16, length_in
 from metaphorist.text.segmenter import from_tokens, join_tokens, segment
 from metaphorist.text.windows import split_windows
 from metaphorist.tokens import Fragment, Sentence
@@ -65,7 +65,7 @@ def document_size(document: TextOrTokens) -> int:
 def cut_documents(
     documents: Iterable[TextOrTokens], options: Options, *, size: int
 ) -> Iterator[Excerpt]:
-    """Lazily, into excerpts of about `size` tokens at most. Every document has at least one."""
+    """Lazily, into excerpts of up to about twice `size` tokens. Every document has at least one."""
     for document in documents:
         if isinstance(document, str) and len(document) <= size * CHARACTERS_PER_TOKEN:
             yield Excerpt(Stretch(document, 0, 0, len(document)), options)
@@ -86,7 +86,7 @@ def _cut_text(text: str, options: Options, size: int) -> Iterator[Stretch | list
         offset += length_in(options.offset_unit, text[counted : stretch.offset])
         counted = stretch.offset
         stretch = stretch._replace(offset=offset)
-        if stretch.end - stretch.start <= 2 * characters:
+        if stretch.end - stretch.start <= 3 * characters:
             yield stretch
         else:  # it ends in a very long sentence
             yield from _grouped(_segmented(stretch, options), size)
@@ -96,15 +96,17 @@ def _cut_tokens(
     tokens: Sequence[Sequence[str]], options: Options, size: int
 ) -> Iterator[list[Sentence]]:
     sentences = from_tokens(tokens)
-    if options.offset_unit != "codepoint":
-        sentences = placed(sentences, join_tokens(tokens), 0, options.offset_unit)
+    if options.offset_unit == "utf16":
+        sentences = in_utf16(sentences, join_tokens(tokens))
     return _grouped(sentences, size)
 
 
 def _segmented(stretch: Stretch, options: Options) -> list[Sentence]:
     text, offset, start, end = stretch
-    sentences = segment(text, start=start, end=end, line_per_sentence=options.line_per_sentence)
-    return list(placed(sentences, text, offset, options.offset_unit))
+    sentences = segment(
+        text, start=start, end=end, offset=offset, line_per_sentence=options.line_per_sentence
+    )
+    return list(in_utf16(sentences, text, offset) if options.offset_unit == "utf16" else sentences)
 
 
 def _grouped(sentences: Iterable[Sentence], size: int) -> Iterator[list[Sentence]]:

@@ -38,8 +38,15 @@ def test_any_text_is_cut_into_bounded_stretches(unit):
     edges = [0, *cuts(text, size=4000), len(text)]
     sizes = [end - start for start, end in pairwise(edges)]
     assert min(sizes[:-1]) >= 4000
-    assert max(sizes) < 11_000  # a sentence of 2,000 tokens more
+    assert max(sizes) < 15_000  # twice the size, and a sentence of 2,000 tokens
     assert in_stretches(text, size=4000) == columns(segment(text))
+
+
+def test_stretches_are_twice_as_long_until_the_end_is_near():
+    text = "Prices soared in the storm. " * 2000
+    sizes = [end - start for start, end in pairwise([0, *cuts(text, size=2000)])]
+    assert all(4000 <= size < 4200 for size in sizes[:5])
+    assert all(2000 <= size < 2200 for size in sizes[-8:])
 
 
 def test_a_stretch_carries_only_its_margins():

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from metaphorist.text.segmenter import MARGIN, MAX_SENTENCE_TOKENS, segment
 from metaphorist.tokens import Sentence
 
-_PROBE = 350  # characters that are read at a time in search of a cut
-_MAX_PROBE = 2000
+_PROBES = (350, 700, 2000)  # characters that are read in search of a cut, until one is found
+_LAST_STRETCHES = 12
 
 
 class Stretch(NamedTuple):
@@ -25,12 +25,19 @@ class Stretch(NamedTuple):
 
 
 def cuts(text: str, *, size: int, line_per_sentence: bool = False) -> Iterator[int]:
-    """The starts of sentences, a little over `size` characters apart and as far from the start."""
-    read = partial(segment, text, line_per_sentence=line_per_sentence, block=_PROBE)
+    """The starts of sentences, a little over `size` characters apart and as far from the start.
+
+    Finding one takes time, so they are twice as far apart until the text's end is near. There,
+    short stretches let all threads finish together.
+    """
+    read = partial(segment, text, line_per_sentence=line_per_sentence)
     cut: int | None = 0
-    while cut is not None and (target := cut + size) < len(text):
-        sure = _sure_start(text, read(start=target, end=min(len(text), target + _MAX_PROBE)))
-        starts = (sentence.starts[0] for sentence in read(start=cut, block=size + _PROBE))
+    while cut is not None and (left := len(text) - cut) > size:
+        step = size if left < _LAST_STRETCHES * size else 2 * size
+        target = cut + step
+        probes = (read(start=target, end=min(len(text), target + n)) for n in _PROBES)
+        sure = next(filter(None, map(partial(_sure_start, text), probes)), None)
+        starts = (sentence.starts[0] for sentence in read(start=cut, block=step + _PROBES[0]))
         if cut := sure or next((start for start in starts if start >= target), None):
             yield cut
 

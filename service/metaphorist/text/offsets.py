@@ -16,15 +16,11 @@ def length_in(unit: OffsetUnit, text: str) -> int:
     return len(text) if unit == "codepoint" else len(text.encode("utf-16-le")) // 2
 
 
-def placed(
-    sentences: Iterable[Sentence], text: str, offset: int, unit: OffsetUnit
-) -> Iterator[Sentence]:
-    """Move offsets, in place, from `text` into a document that has `text` at `offset`."""
-    astral = [match.start() for match in _ASTRAL.finditer(text)] if unit == "utf16" else []
+def in_utf16(sentences: Iterable[Sentence], text: str, offset: int = 0) -> Iterator[Sentence]:
+    """Count offsets anew, in place. They point into a document that has `text` at `offset`."""
+    astral = [offset + match.start() for match in _ASTRAL.finditer(text)]
     for sentence in sentences:
-        for offsets in (sentence.starts, sentence.ends):
-            if astral:
-                offsets[:] = [at + offset + bisect_left(astral, at) for at in offsets]
-            elif offset:
-                offsets[:] = [at + offset for at in offsets]
+        if astral:
+            for offsets in (sentence.starts, sentence.ends):
+                offsets[:] = [at + bisect_left(astral, at) for at in offsets]
         yield sentence

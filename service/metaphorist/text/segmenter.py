@@ -35,20 +35,22 @@ def segment(
     line_per_sentence: bool = False,
     start: int = 0,
     end: int | None = None,
+    offset: int = 0,
     block: int = _BLOCK,
 ) -> Iterator[Sentence]:
     """Split raw text, by the rules in docs/text.md, reading `block` characters at a time.
 
     If sentences of the whole text begin at `start` and `end`, these are exactly those between.
+    Their offsets point into a document that has `text` at `offset`.
     """
     end = len(text) if end is None else end
     size = block
     while end - start > size:
-        if sentences := _read(text, start, start + size, line_per_sentence):
-            start = sentences.pop().starts[0]  # the last may go on, so it is read again
+        if sentences := _read(text, start, start + size, offset, line_per_sentence):
+            start = sentences.pop().starts[0] - offset  # the last may go on, so it is read again
         yield from sentences
         size = block if sentences else 2 * size
-    yield from _read(text, start, end, line_per_sentence)
+    yield from _read(text, start, end, offset, line_per_sentence)
 
 
 def from_tokens(sentences: Iterable[Sequence[str]]) -> Iterator[Sentence]:
@@ -68,23 +70,24 @@ def _forms(tokens: Sequence[str]) -> list[str]:
     return [token if token.isalpha() and token.isascii() else _FORMS[token] for token in tokens]
 
 
-def _read(text: str, start: int, end: int, line_per_sentence: bool) -> list[Sentence]:
+def _read(text: str, start: int, end: int, offset: int, line_per_sentence: bool) -> list[Sentence]:
     """The sentences of the tokens that begin from `start` to `end`. The last may be unfinished."""
     copy = repair(text, max(0, start - MARGIN), end + MARGIN, breaks=not line_per_sentence)
     first = copy.offset(start) if start else 0
     last = copy.offset(end) if end < len(text) else len(copy.text)
+    shift = 0 if copy.edits else copy.shifts[0] + offset
     tokens, starts, ends = tokenize(
-        copy.text, first, last + _LOOKAHEAD, rejoin=not line_per_sentence
+        copy.text, first, last + _LOOKAHEAD, rejoin=not line_per_sentence, shift=shift
     )
-    count = bisect_right(starts, last - 1)
+    count = bisect_right(starts, last + shift - 1)
     if not count:
         return []
-    places = starts, ends
+    places = starts, ends, shift
     if copy.edits:
         starts, ends = copy.starts(starts), copy.ends(ends)
         tokens = [text[a:b] for a, b in zip(starts, ends, strict=True)]
-    elif shift := copy.shifts[0]:
-        starts, ends = [at + shift for at in starts], [at + shift for at in ends]
+        if offset:
+            starts, ends = [at + offset for at in starts], [at + offset for at in ends]
     forms = _forms(tokens)
 
     sentences = []
@@ -111,32 +114,33 @@ def _edges(
     forms: list[str],
     starts: list[int],
     ends: list[int],
+    shift: int,
     count: int,
     line_per_sentence: bool,
 ) -> Iterator[tuple[int, int]]:
     """The index of each stop that ends a sentence, and of the token that begins the next.
 
-    At a line break, the two are the same.
+    At a line break, the two are the same. `starts` and `ends` are the copy's, plus `shift`.
     """
     text = copy.text
     search = (_BREAK if line_per_sentence else _STOP_OR_BREAK).search
-    position, limit = starts[0], starts[count - 1]
+    position, limit = starts[0] - shift, starts[count - 1] - shift
     decided = None  # the token that comes straight after the last sentence's stop
     while found := search(text, position, limit):
-        place = found.start()
+        place = found.start() + shift
         index = bisect_right(ends, place)
         if starts[index] <= place:
-            position = ends[index]
+            position = ends[index] - shift
             if (edge := end_after_stop(forms, starts, ends, index)) and edge < count:
                 decided = index + 1
                 yield index, edge
         else:
-            position = starts[index]
-            gap = text[ends[index - 1] : position]
+            before, position = ends[index - 1] - shift, starts[index] - shift
+            gap = text[before:position]
             if (
                 line_per_sentence
                 or (gap != "\n" and _is_blank_line(gap))
-                or (index != decided and _ends_line(copy, ends[index - 1], position))
+                or (index != decided and _ends_line(copy, before, position))
             ):
                 yield index, index
 

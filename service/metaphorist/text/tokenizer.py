@@ -26,18 +26,18 @@ _BROKEN = rf"[-‐] (?-x:{LINE_END}) (?! (?:and|or|to) \ \w{{1,30}}+- )"
 
 
 def tokenize(
-    text: str, start: int, end: int, *, rejoin: bool
+    text: str, start: int, end: int, *, rejoin: bool, shift: int
 ) -> tuple[list[str], list[int], list[int]]:
     """The tokens of `text[start:end]`, their starts and their ends. Only spaces are left out.
 
-    With `rejoin`, a word that is broken at a line's end is one token.
+    With `rejoin`, a word that is broken at a line's end is one token. Offsets have `shift` added.
     """
     # A match is a token with the space before it, so lengths add up to offsets, all in C.
     matches = _pattern(rejoin).findall(text, start, end)
     while matches and not matches[-1].strip():  # the space at the end, and the end
         matches.pop()
     tokens = list(map(str.lstrip, matches))
-    ends = list(accumulate(map(len, matches), initial=start))
+    ends = list(accumulate(map(len, matches), initial=start + shift))
     del ends[0]
     return tokens, list(map(sub, ends, map(len, tokens))), ends
 
