@@ -1,5 +1,7 @@
 """The table from a lemma and its part of speech to its source domain."""
 
+import sys
+from collections import ChainMap
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -11,14 +13,15 @@ INVENTORY_FILE = Path(__file__).with_name("inventory.tsv")
 
 NONE = "none"  # in a file: the word was considered, and no domain fits
 
+# By part of speech, then by lemma in lower case: its own entries, and then those of all parts.
+_Domains = dict[str, ChainMap[str, str]]
+
 
 class Lexicon:
     """`names` are the domains that it can give, and `version` changes whenever an answer does."""
 
-    def __init__(
-        self, domains: Mapping[str, Mapping[str, str]], names: tuple[str, ...], version: str
-    ) -> None:
-        self._domains = domains  # by part of speech, then by lemma in lower case
+    def __init__(self, domains: _Domains, names: tuple[str, ...], version: str) -> None:
+        self._domains = domains
         self.names = names
         self.version = version
 
@@ -34,7 +37,7 @@ class Lexicon:
 
         scheme = read_scheme(Path(path), known=domains, names=names)
         if scheme.stands_alone:
-            domains, names, text = {pos: {} for pos in CONTENT_POS}, (), ""
+            domains, names, text = {pos: ChainMap({}, {}) for pos in CONTENT_POS}, (), ""
         for (lemma, pos), domain in scheme.domains.items():
             domains[pos][lemma] = domain
         added = sorted(set(scheme.domains.values()) - {*names, NONE})
@@ -52,7 +55,9 @@ class Lexicon:
         if domains is None:
             return None
         lemma = lemma.lower()
-        return domains.get(lemma) or (_compound(lemma, domains) if "-" in lemma else None)
+        own, shared = domains.maps  # its own look-up is many times slower
+        found = own.get(lemma) or shared.get(lemma)
+        return found or (_compound(lemma, domains) if "-" in lemma else None)
 
 
 def inventory() -> dict[str, str]:
@@ -68,11 +73,11 @@ def _compound(lemma: str, domains: Mapping[str, str]) -> str | None:
     return next((entry for entry in entries if entry and entry != NONE), entries[0])
 
 
-def _shipped_domains(text: str) -> dict[str, dict[str, str]]:
-    """We write this file ourselves, so one split reads it: far quicker than a `Table`."""
-    cells = text.replace("\n", "\t").split("\t")[4:-1]
+def _shipped_domains(text: str) -> _Domains:
+    """We write this file ourselves, so splitting reads it: far quicker than a `Table`."""
     any_pos: dict[str, str] = {}
     by_pos: dict[str, dict[str, str]] = {pos: {} for pos in CONTENT_POS}
-    for lemma, pos, domain in zip(cells[0::4], cells[1::4], cells[2::4], strict=True):
-        (by_pos[pos] if pos else any_pos)[lemma] = domain
-    return {pos: any_pos | domains for pos, domains in by_pos.items()}
+    for line in text.splitlines()[1:]:
+        lemma, pos, domain, _ = line.split("\t")
+        (by_pos[pos] if pos else any_pos)[lemma] = sys.intern(domain)
+    return {pos: ChainMap(domains, any_pos) for pos, domains in by_pos.items()}

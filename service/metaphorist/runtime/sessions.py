@@ -1,6 +1,8 @@
 """ONNX Runtime sessions, and the device that they run on."""
 
 import os
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Literal
 
@@ -46,6 +48,8 @@ def open_session(
     options.add_session_config_entry("session.force_spinning_stop", "1")  # when a run ends
     options.enable_mem_pattern = False  # it keeps a plan for every shape that it has seen
     if device == "cpu":
+        _register_arena()
+        options.add_session_config_entry("session.use_env_allocators", "1")
         return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
     onnxruntime.preload_dlls()
     session = onnxruntime.InferenceSession(graph, options, providers=[_CUDA])
@@ -53,3 +57,15 @@ def open_session(
         raise SetupError("CUDA did not become active. Check the driver, or use --device cpu.")
     session.disable_fallback()
     return session
+
+
+@cache
+def _register_arena() -> None:
+    """One arena of working memory for all sessions, where each would grow its own."""
+    arena, default = (
+        onnxruntime.OrtAllocatorType.ORT_ARENA_ALLOCATOR,
+        onnxruntime.OrtMemType.DEFAULT,
+    )
+    memory = onnxruntime.OrtMemoryInfo("Cpu", arena, 0, default)
+    with suppress(RuntimeError):  # the program has registered one, which will do
+        onnxruntime.create_and_register_allocator(memory, onnxruntime.OrtArenaCfg({}))
