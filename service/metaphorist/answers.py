@@ -1,18 +1,21 @@
 """From a scored batch's arrays to each excerpt's dictionaries."""
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, pairwise, repeat
 from operator import setitem
 from typing import Any, NamedTuple
 
-from metaphorist.fields import FIELDS, Scope, TokenReply
+from msgspec import defstruct
+from msgspec.structs import asdict
+
+from metaphorist.fields import FIELDS, Scope
 from metaphorist.reply import SentenceReply
 from metaphorist.scored import Scored
 from metaphorist.tally import Tally
 from metaphorist.tokens import NO_TOKEN, Indices, Mask, Sentence
 
-_BLANK: dict[str, Any] = dict.fromkeys(FIELDS)
+_Token = defstruct("Token", FIELDS, gc=False)
 
 
 class Answer(NamedTuple):
@@ -23,11 +26,22 @@ class Answer(NamedTuple):
 
 
 def describe(
-    scored: Scored, excerpts: Sequence[list[Sentence]], *, edges: Indices, is_listed: Mask
+    scored: Scored,
+    excerpts: Sequence[list[Sentence]],
+    *,
+    edges: Indices,
+    is_listed: Mask,
+    for_json: bool,
 ) -> list[Answer]:
-    """`edges` are those of the excerpts' tokens in the batch."""
+    """`edges` are those of the excerpts' tokens in the batch.
+
+    `for_json` leaves the tokens as structs, which `splicing` writes as it would dictionaries.
+    They are made in a quarter of the time and space.
+    """
     (listed,) = (is_listed & scored.is_own).nonzero()
-    tokens = _tokens(scored, listed)
+    tokens: list[Any] = list(map(_Token, *_columns(scored, listed)))
+    if not for_json:
+        tokens = list(map(asdict, tokens))
     spans = pairwise(listed.searchsorted(scored.edges).tolist())
     answers = []
     for sentences, tally in zip(excerpts, _tallies(scored, edges), strict=True):
@@ -45,24 +59,26 @@ def describe(
     return answers
 
 
-def _tokens(scored: Scored, listed: Indices) -> list[TokenReply]:
-    """Filled a field at a time, which keeps the loops out of Python and skips the nulls."""
-    tokens: list[Any] = list(map(dict.copy, repeat(_BLANK, len(listed))))
+def _columns(scored: Scored, listed: Indices) -> Iterator[Iterable[Any]]:
+    """Each field's values. Going by field keeps the loops out of Python, and skips the nulls."""
     masks: dict[Scope, Mask] = {
         "metaphor": scored.is_metaphor,
         "content metaphor": scored.is_content_metaphor,
         "verb with subject": scored.arguments[0] != NO_TOKEN,
         "verb with object": scored.arguments[1] != NO_TOKEN,
     }
-    scopes: dict[Scope, tuple[Indices, list[Any]]] = {"token": (listed, tokens)}
-    for scope, mask in masks.items():
-        (places,) = mask[listed].nonzero()
-        scopes[scope] = listed[places], [tokens[place] for place in places.tolist()]
-    for name, column in FIELDS.items():
-        at, own = scopes[column.scope]
-        if own and column.output in scored.outputs:
-            deque(map(setitem, own, repeat(name), column.values(scored, at)), 0)
-    return tokens
+    for column in FIELDS.values():
+        if column.output not in scored.outputs:
+            yield repeat(None)
+        elif column.scope == "token":
+            yield column.values(scored, listed)
+        else:
+            values: list[Any] = [None] * len(listed)
+            (places,) = masks[column.scope][listed].nonzero()
+            if len(places):
+                own = column.values(scored, listed[places])
+                deque(map(setitem, repeat(values), places.tolist(), own), 0)
+            yield values
 
 
 def _tallies(scored: Scored, edges: Indices) -> list[Tally]:

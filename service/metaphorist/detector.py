@@ -26,7 +26,7 @@ from metaphorist.reply import DocumentReply, Header, Reply, SentenceReply
 from metaphorist.request import DetectRequest
 from metaphorist.runtime.host import usable_cores
 from metaphorist.runtime.manifest import Manifest, fingerprint, loading, shipped_folder
-from metaphorist.runtime.model import Model, Usage
+from metaphorist.runtime.model import UNSHARED, Model, Sharing, Usage
 from metaphorist.runtime.sessions import Device, DeviceChoice, choose_device
 from metaphorist.runtime.slices import in_order, slices
 from metaphorist.scored import Scored
@@ -174,7 +174,7 @@ class Detector:
         def work(part: list[Excerpt]) -> Iterator[tuple[Excerpt, Answer]]:
             return zip(part, self.answer(part, model=model), strict=True)
 
-        excerpts = cut_documents(documents, options, size=self.slice_tokens)
+        excerpts = cut_documents(documents, options, size=self.slice_tokens // 2)
         parts = slices(excerpts, attrgetter("size"), self.slice_tokens, threads=self.threads)
         return _join(chain.from_iterable(in_order(work, parts, threads=self.threads)))
 
@@ -184,11 +184,12 @@ class Detector:
         *,
         model: str,
         usage: Usage | None = None,
-        is_alone: bool = False,
+        sharing: Sharing = UNSHARED,
+        for_json: bool = False,
     ) -> list[Answer]:
         """Do a slice of about `slice_tokens` tokens, on the caller's thread.
 
-        One that `is_alone`, with no other work for the cores, may take a second thread.
+        With `for_json`, the answers are for `splicing.excerpt_items` alone.
         """
         usage = usage or Usage()
         started = time.perf_counter()
@@ -199,15 +200,15 @@ class Detector:
         segmented = time.perf_counter()
         batch = self.parse(sentences)
         parsed = time.perf_counter()
-        has_spare_core = is_alone and self.threads > 1
-        outputs = self.models[model].score(batch, usage, has_spare_core=has_spare_core)
+        outputs = self.models[model].score(batch, usage, sharing=sharing)
         modelled = time.perf_counter()
         edges = batch.edges[edges_of(map(len, grouped))]
         sizes = edges[1:] - edges[:-1]
         thresholds = np.array([e.options.threshold for e in excerpts], np.float64).repeat(sizes)
         lists_all = np.array([e.options.include == "all" for e in excerpts]).repeat(sizes)
         scored = Scored(sentences, batch, outputs, thresholds=thresholds, lexicon=self.lexicon)
-        answers = describe(scored, grouped, edges=edges, is_listed=lists_all | scored.is_metaphor)
+        is_listed = lists_all | scored.is_metaphor
+        answers = describe(scored, grouped, edges=edges, is_listed=is_listed, for_json=for_json)
         usage.segment_s += segmented - started
         usage.parse_s += parsed - segmented
         usage.model_s += modelled - parsed

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+import msgspec
 import orjson
 
 from metaphorist.answers import Answer
@@ -16,7 +17,7 @@ def opening(fields: Mapping[str, Any], key: str) -> bytes:
 
 
 def items(values: list[Any]) -> bytes:
-    return orjson.dumps(values)[1:-1]
+    return msgspec.json.encode(values)[1:-1]
 
 
 def closing(counts: Counts) -> bytes:

@@ -5,7 +5,7 @@ import pytest
 
 from metaphorist import Detector
 from metaphorist.runtime.manifest import Manifest, shipped_folder
-from metaphorist.runtime.model import Usage
+from metaphorist.runtime.model import Sharing, Usage
 from metaphorist_training.datasets.sets import read_set
 from metaphorist_training.evaluation.calibration import f1_at
 
@@ -63,7 +63,7 @@ def test_a_spare_core_changes_no_score(detector):
     sentences = ["The scandal buried her career .", "Rain fell , and the river rose " * 12]
     batch = detector.parser.parse([sentence.split() for sentence in sentences])
     one, two = (
-        detector.models["mrbert"].score(batch, Usage(), has_spare_core=has_spare_core)
+        detector.models["mrbert"].score(batch, Usage(), sharing=Sharing(has_spare_core))
         for has_spare_core in (False, True)
     )
     for name, scores in one.items():

@@ -1,7 +1,8 @@
 """The real server around a real model, with faults that words in a request set off.
 
-HOLD keeps its worker until the file named first on the command line exists, FAIL raises an
-error that quotes the text, and DIE ends the worker's thread. Settings come from the environment.
+HOLD keeps its worker until the file named first on the command line exists. LATE does so after the
+model has run, until that name exists with the suffix .late. FAIL raises an error that quotes the
+text, and DIE ends the worker's thread. Settings come from the environment.
 """
 
 import sys
@@ -11,6 +12,11 @@ from pathlib import Path
 from metaphorist import Detector
 from metaphorist.web.settings import Settings
 from metaphorist.web.transport.server import serve
+
+
+def await_file(path):
+    while not path.exists():
+        time.sleep(0.01)
 
 
 class FaultyModel:
@@ -24,13 +30,15 @@ class FaultyModel:
         words = set(batch.forms)
         if "HOLD" in words:
             self.gate.with_suffix(".held").touch()
-            while not self.gate.exists():
-                time.sleep(0.01)
+            await_file(self.gate)
         if "FAIL" in words:
             raise ValueError(f"cannot score {words}")
         if "DIE" in words:
             raise SystemExit
-        return self.model.score(batch, usage, **options)
+        outputs = self.model.score(batch, usage, **options)
+        if "LATE" in words:
+            await_file(self.gate.with_suffix(".late"))
+        return outputs
 
 
 if __name__ == "__main__":

@@ -45,9 +45,42 @@ def test_long_requests_take_turns(stage):
     assert n_words(article.read()) == 900
 
 
+def test_a_lone_book_gives_way_in_the_midst_of_a_large_slice(stage):
+    stage = stage()
+    book = stage.hold("HOLD. " + SENTENCE * 500 + "LATE")
+    short = stage.queue("Time flies.")
+    stage.release()
+    assert n_words(short.read()) == 2
+    assert stage.slices() <= 1
+    stage.gate.with_suffix(".late").touch()
+    assert n_words(book.read()) == 4502
+
+
+def test_a_large_slice_ends_early_when_its_client_leaves(stage):
+    stage = stage()
+    stage.hold("HOLD. " + SENTENCE * 500 + "LATE").close()
+    stage.wait_for("metaphorist_requests_total", 1, status="499")
+    stage.release()
+    assert n_words(stage.send("Time flies.").read()) == 2
+
+
+def test_one_clients_run_of_sentences_gets_the_replies_and_counts_of_separate_ones(stage):
+    """All but its first are scored on the event loop."""
+    stage = stage()
+    texts = ["Time flies.", SENTENCE, "FAIL Rosebud", "", "Hope died."]
+    with stage.server.connect() as connection:
+        in_a_run = [connection.call("/detect", stage.body(text)) for text in texts]
+    assert [answer.status for answer in in_a_run] == [200, 200, 500, 200, 200]
+    assert stage.server.metric("metaphorist_words_total") == 13
+    assert stage.server.metric("metaphorist_queue_requests") == 0
+    for text, answer in zip(texts, in_a_run, strict=True):
+        if answer.status == 200:
+            assert stage.send(text).read().content == answer.content
+
+
 def test_work_for_a_client_that_left_is_dropped(stage):
     stage = stage()
-    started = stage.hold("HOLD. " + SENTENCE * 200 + "DIE")
+    started = stage.hold("HOLD. " + SENTENCE * 1000 + "DIE")
     waiting = stage.queue("DIE")
     uploading = stage.send(raw=encode_request("/detect", stage.body("DIE"))[:-2])
     stage.wait_for("metaphorist_queue_requests", 3)
@@ -78,7 +111,7 @@ def test_a_failing_input_fails_only_its_own_request_and_is_not_quoted(stage):
 def test_a_failure_in_a_streamed_reply_cuts_the_connection(stage):
     stage = stage()
     with pytest.raises(ConnectionError):
-        stage.send(SENTENCE * 500 + "FAIL").read()
+        stage.send(SENTENCE * 1000 + "FAIL").read()
     stage.wait_for("metaphorist_requests_total", 1, status="500")
     assert stage.send("Time flies.").read().status == 200
 

@@ -9,7 +9,7 @@ from metaphorist.bilstm_crf import crf
 from metaphorist.bilstm_crf.features import Features, Featuriser
 from metaphorist.runtime.batches import pad_windows
 from metaphorist.runtime.manifest import Manifest
-from metaphorist.runtime.model import Outputs, Usage, sigmoid
+from metaphorist.runtime.model import UNSHARED, Outputs, Sharing, Usage, sigmoid
 from metaphorist.runtime.sessions import Device, open_session
 from metaphorist.text.windows import cover
 from metaphorist.tokens import Batch, Floats, edges_of
@@ -47,10 +47,10 @@ class BiLstmCrf:
         self._inputs = [graph_input.name for graph_input in self._session.get_inputs()]
         self._output_count = len(self._session.get_outputs())
 
-    def score(self, batch: Batch, usage: Usage, *, has_spare_core: bool = False) -> Outputs:
+    def score(self, batch: Batch, usage: Usage, *, sharing: Sharing = UNSHARED) -> Outputs:
         """Each token's probability is its calibrated marginal."""
         features = self._featuriser.encode(batch)
-        emissions, *others = self._run(features, usage)
+        emissions, *others = self._run(features, usage, sharing)
         log_odds = crf.marginal_log_odds(emissions, features.lengths, self._transitions)
         calibrated = self._settings.slope * log_odds + self._settings.intercept
         logits = {"metaphor": calibrated.astype(np.float32)}
@@ -64,11 +64,12 @@ class BiLstmCrf:
         path = crf.viterbi(self._run(features, Usage())[0], features.lengths, self._transitions)
         return _everywhere(path.astype(np.float32), features)
 
-    def _run(self, features: Features, usage: Usage) -> Floats:
+    def _run(self, features: Features, usage: Usage, sharing: Sharing = UNSHARED) -> Floats:
         """(outputs, tokens that are read): the emissions, and perhaps the logits of `direct`."""
         windows = cover(edges_of(features.lengths.tolist()), max_size=_MAX_ROW_TOKENS)
         outputs = np.empty((self._output_count, len(features.tags)), np.float32)
         for tokens, lengths, is_kept in pad_windows(windows, budget=_BATCH_TOKENS):
+            sharing.give_way()
             inputs = features.inputs(tokens.T, lengths)
             found = self._session.run(None, {name: inputs[name] for name in self._inputs})
             kept = tokens[is_kept]

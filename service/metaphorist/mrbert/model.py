@@ -17,13 +17,13 @@ from metaphorist.mrbert.rows import Rows
 from metaphorist.mrbert.tensors import Tensors, collate
 from metaphorist.runtime.batches import plan_batches
 from metaphorist.runtime.manifest import Manifest
-from metaphorist.runtime.model import Outputs, Usage, sigmoid
+from metaphorist.runtime.model import UNSHARED, Outputs, Sharing, Usage, sigmoid
 from metaphorist.runtime.sessions import Device, open_session
 from metaphorist.tokens import TAG_IDS, Batch, Floats
 
 GRAPH_FILES: dict[Device, str] = {"cpu": "model.onnx", "cuda": "model-float16.onnx"}
 # On a CPU, larger batches multiply no faster and pad attention more.
-MAX_BATCH_PIECES: dict[Device, int] = {"cpu": 384, "cuda": 16384}
+MAX_BATCH_PIECES: dict[Device, int] = {"cpu": 512, "cuda": 16384}
 
 Forward = Callable[[Tensors], Sequence[Floats]]  # gives token outputs, then relation logits
 
@@ -83,19 +83,18 @@ class MrBert:
         self._scales, self._shifts = np.array(list(others), np.float32).T.copy()
         self._inputs = [(i.name, Tensors._fields.index(i.name)) for i in self._session.get_inputs()]
 
-    def score(self, batch: Batch, usage: Usage, *, has_spare_core: bool = False) -> Outputs:
-        logits = self.logits(batch, usage, has_spare_core=has_spare_core)
+    def score(self, batch: Batch, usage: Usage, *, sharing: Sharing = UNSHARED) -> Outputs:
+        logits = self.logits(batch, usage, sharing=sharing)
         columns = logits.columns[:, : len(self._scales)] * self._scales + self._shifts
         columns[:, 0] = logits.calibrated(self._settings.calibration)
         return dict(zip(self._settings.outputs, sigmoid(columns).T, strict=True))
 
-    def logits(self, batch: Batch, usage: Usage, *, has_spare_core: bool = False) -> Logits:
+    def logits(self, batch: Batch, usage: Usage, *, sharing: Sharing = UNSHARED) -> Logits:
         """Those of punctuation mean nothing: it is pointed at its row's first state, for speed."""
         rows = self._builder.rows(batch)
         tokens = rows.tokens.values
         tokens[:, 1] *= batch.tags[tokens[:, 0]] != TAG_IDS["PUNCT"]
-        session = self._two_core_session if has_spare_core else self._session
-        forward = partial(self._forward, session)
+        forward = partial(self._forward, sharing)
         return run_rows(forward, rows, budget=MAX_BATCH_PIECES[self.device], usage=usage)
 
     @cached_property
@@ -103,8 +102,11 @@ class MrBert:
         """It shares each product between two cores, and holds a second copy of the matrices."""
         return open_session(self._graph, threads=2) if self.device == "cpu" else self._session
 
-    def _forward(self, session: InferenceSession, tensors: Tensors) -> list[Floats]:
-        return list(session.run(None, {name: tensors[i] for name, i in self._inputs}))
+    def _forward(self, sharing: Sharing, tensors: Tensors) -> Sequence[Floats]:
+        sharing.give_way()
+        session = self._two_core_session if sharing.has_spare_core else self._session
+        outputs: list[Floats] = session.run(None, {name: tensors[i] for name, i in self._inputs})
+        return outputs
 
 
 def run_rows(forward: Forward, rows: Rows, *, budget: int, usage: Usage) -> Logits:

@@ -1,7 +1,8 @@
 """What the detector needs from a metaphor model."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -24,15 +25,26 @@ class Usage:
     batches: list[tuple[int, int]] = field(default_factory=list)
 
 
+def _go_on() -> None:
+    """Unlike a lambda, it can be sent to another process."""
+
+
+class Sharing(NamedTuple):
+    """How a slice shares the cores with other work. It changes no score."""
+
+    has_spare_core: bool = False  # so a second thread may help
+    give_way: Callable[[], None] = _go_on  # called before each batch
+
+
+UNSHARED = Sharing()
+
+
 class Model(Protocol):
     manifest: Manifest
     device: Device
 
-    def score(self, batch: Batch, usage: Usage, *, has_spare_core: bool = False) -> Outputs:
-        """Score sentences of any length, on this thread. Thread-safe.
-
-        A spare core may help, and changes no score.
-        """
+    def score(self, batch: Batch, usage: Usage, *, sharing: Sharing = UNSHARED) -> Outputs:
+        """Score sentences of any length, on this thread. Thread-safe."""
 
 
 def sigmoid(logits: Floats) -> Floats:

@@ -32,6 +32,7 @@ class ServerState:
             detector, workers=settings.workers, metrics=self.metrics, log=self.log
         )
         self.is_draining = False
+        self.last_client: tuple[str, int] | None = None  # the address and port of the last job
         self.metrics.busy_readers.set_function(lambda: self.readers.n_busy)
         self.metrics.queue_requests.set_function(lambda: len(self.admission))
         self.metrics.queue_bytes.set_function(lambda: self.admission.used_bytes)

@@ -13,6 +13,7 @@ from metaphorist.web.transport.exchange import Exchange
 from metaphorist.web.transport.guards import check_counts, check_held_reply_size
 from metaphorist.web.workers.job import NO_EXTRAS, Extras, Job, ReplyChunk
 
+_BRIEF_BODY_BYTES = 400  # a few milliseconds' work
 _MAX_WHOLE_REPLY_BYTES = 256 * 1024
 
 
@@ -34,7 +35,10 @@ class Scoring:
         )
         exchange.log_fields.update(model=job.model, words=0)
         exchange.on_release = lambda: state.scheduler.drop(job)
-        state.scheduler.submit(job)
+        # One client that sends sentence after sentence keeps nobody else waiting for the loop.
+        previous, state.last_client = state.last_client, exchange.connection.client
+        is_brief = exchange.work_bytes <= _BRIEF_BODY_BYTES
+        state.scheduler.submit(job, may_run_here=is_brief and previous == state.last_client)
 
     async def reply(self) -> Reply:
         """The whole reply, for a route that makes something else of it."""

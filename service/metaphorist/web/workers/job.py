@@ -3,7 +3,7 @@
 import asyncio
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -13,18 +13,20 @@ from metaphorist.detector import Detector
 from metaphorist.excerpts import Excerpt, Options, cut_documents, document_size
 from metaphorist.reply import Header
 from metaphorist.request import DetectRequest
-from metaphorist.runtime.model import Usage
+from metaphorist.runtime.model import Sharing, Usage
 from metaphorist.tally import Tally
 
 Written = tuple[bytes, Tally]  # an excerpt's JSON, and its counts
 
+_CHUNK_BYTES = 448 * 1024  # for a larger one, each copy would take new pages from the system
+
 
 def write_slice(
-    detector: Detector, excerpts: list[Excerpt], model: str, *, is_alone: bool = False
+    detector: Detector, excerpts: list[Excerpt], model: str, sharing: Sharing
 ) -> tuple[list[Written], Usage]:
     """A worker's task: it takes text, and returns bytes."""
     usage = Usage()
-    answers = detector.answer(excerpts, model=model, usage=usage, is_alone=is_alone)
+    answers = detector.answer(excerpts, model=model, usage=usage, sharing=sharing, for_json=True)
     started = time.perf_counter()
     written = [
         (splicing.excerpt_items(excerpt, answer), answer.tally)
@@ -38,7 +40,7 @@ def warm_up(detector: Detector) -> None:
     """So that no request waits for what is loaded on first use, such as the words of headlines."""
     excerpts = list(cut_documents(["The Engine Warms Up For A Zorbek."], Options(0), size=100))
     for model in detector.models:
-        write_slice(detector, excerpts, model, is_alone=True)
+        write_slice(detector, excerpts, model, Sharing(has_spare_core=detector.threads > 1))
 
 
 @dataclass(slots=True)
@@ -53,7 +55,7 @@ class Part:
 
 
 class ReplyChunk(NamedTuple):
-    """A part's stretch of the reply, and how much it adds to the counts."""
+    """A stretch of the reply, and how much it adds to the counts."""
 
     content: bytes
     n_tokens: int
@@ -90,6 +92,7 @@ class Job:
         self.chunks: asyncio.Queue[ReplyChunk | Exception] = asyncio.Queue()
         self.unread_tokens = 0  # taken by workers, and not yet by the client
         self.is_paused = False
+        self.is_on_loop = False  # it is scored there, and not by a worker
         self._loop = asyncio.get_running_loop()
         self._opening = splicing.opening({**header, **extras.reply}, "documents")
         self._documents = request.documents()
@@ -130,20 +133,29 @@ class Job:
         with self._writing:
             self._finished[part.number] = part, written
             while self._n_written in self._finished:
-                self.deliver(self._chunk(*self._finished.pop(self._n_written)))
+                for chunk in self._chunks(*self._finished.pop(self._n_written)):
+                    self.deliver(chunk)
                 self._n_written += 1
 
     def deliver(self, outcome: ReplyChunk | Exception) -> None:
-        if not self._loop.is_closed():
+        if self.is_on_loop:
+            self.chunks.put_nowait(outcome)
+        elif not self._loop.is_closed():
             self._loop.call_soon_threadsafe(self.chunks.put_nowait, outcome)
 
-    def _chunk(self, part: Part, written: list[Written]) -> ReplyChunk:
+    def _chunks(self, part: Part, written: list[Written]) -> Iterator[ReplyChunk]:
         output = [self._opening] if part.number == 0 else []
-        n_words = n_metaphors = 0
+        n_bytes = n_tokens = n_words = n_metaphors = 0
         for excerpt, (items, tally) in zip(part.excerpts, written, strict=True):
+            if n_bytes and n_bytes + len(items) > _CHUNK_BYTES:
+                yield ReplyChunk(b"".join(output), n_tokens, n_words, n_metaphors, is_last=False)
+                output = []
+                n_bytes = n_tokens = n_words = n_metaphors = 0
             output.append(self._splicer.add(excerpt, items, tally))
+            n_bytes += len(output[-1])
+            n_tokens += excerpt.size
             n_words += tally.words
             n_metaphors += tally.metaphors
         if part.is_last:
             output.append(b"]}")
-        return ReplyChunk(b"".join(output), part.n_tokens, n_words, n_metaphors, part.is_last)
+        yield ReplyChunk(b"".join(output), n_tokens, n_words, n_metaphors, part.is_last)
