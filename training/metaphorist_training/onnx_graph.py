@@ -4,7 +4,6 @@ The graphs of a model folder point into that file, and torch can load it, so the
 stored once and a change of graph leaves them as they are.
 """
 
-import json
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +13,8 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from onnx import helper, numpy_helper
 from safetensors.numpy import save_file
 
-WEIGHTS_FILE = "weights.safetensors"
+from metaphorist.runtime.weights import WEIGHTS_FILE, places
+
 LINEAR_LEVELS = 63  # 7-bit weights: 8-bit ones saturate on AVX2 without VNNI
 
 _OPSETS = [helper.make_opsetid("", 20), helper.make_opsetid("com.microsoft", 1)]
@@ -80,20 +80,17 @@ class Graph:
 
     def save(self, path: Path) -> None:
         """Write the graph into a folder where `save_weights` has put the weights."""
-        with (path.parent / WEIGHTS_FILE).open("rb") as file:
-            header_size = int.from_bytes(file.read(8), "little")
-            header = json.loads(file.read(header_size))
+        stored = places(path.parent)
         initializers = list(self._constants)
         for name in sorted(self._used_weights):
-            start, end = header[name]["data_offsets"]
+            offset, length, shape, _ = stored[name]
             tensor = onnx.TensorProto(
                 name=name,
                 data_type=onnx_type(self.weights[name].dtype),
-                dims=header[name]["shape"],
+                dims=shape,
                 data_location=onnx.TensorProto.EXTERNAL,
             )
-            place = {"location": WEIGHTS_FILE, "offset": 8 + header_size + start}
-            for key, value in (place | {"length": end - start}).items():
+            for key, value in (("location", WEIGHTS_FILE), ("offset", offset), ("length", length)):
                 tensor.external_data.add(key=key, value=str(value))
             initializers.append(tensor)
         graph = helper.make_graph(self._nodes, path.stem, self._inputs, self._outputs, initializers)

@@ -19,11 +19,14 @@ from metaphorist.runtime.batches import plan_batches
 from metaphorist.runtime.manifest import Manifest
 from metaphorist.runtime.model import UNSHARED, Outputs, Sharing, Usage, sigmoid
 from metaphorist.runtime.sessions import Device, open_session
+from metaphorist.runtime.weights import mapped
 from metaphorist.tokens import TAG_IDS, Batch, Floats
 
 GRAPH_FILES: dict[Device, str] = {"cpu": "model.onnx", "cuda": "model-float16.onnx"}
 # On a CPU, larger batches multiply no faster and pad attention more.
 MAX_BATCH_PIECES: dict[Device, int] = {"cpu": 512, "cuda": 16384}
+
+_EMBEDDINGS = "encoder.pieces.weight"
 
 Forward = Callable[[Tensors], Sequence[Floats]]  # gives token outputs, then relation logits
 
@@ -78,7 +81,8 @@ class MrBert:
         tokenizer = Tokenizer.from_file(str(folder / TOKENIZER_FILE))
         self._builder = MarkerBuilder(tokenizer, self._settings.markers)
         self._graph = folder / GRAPH_FILES[device]
-        self._session = open_session(self._graph, device=device)
+        self._shared = {_EMBEDDINGS: mapped(folder, _EMBEDDINGS)}
+        self._session = open_session(self._graph, device=device, shared=self._shared)
         others = (self._settings.calibration.others.get(n, (1, 0)) for n in self._settings.outputs)
         self._scales, self._shifts = np.array(list(others), np.float32).T.copy()
         self._inputs = [(i.name, Tensors._fields.index(i.name)) for i in self._session.get_inputs()]
@@ -100,7 +104,9 @@ class MrBert:
     @cached_property
     def _two_core_session(self) -> InferenceSession:
         """It shares each product between two cores, and holds a second copy of the matrices."""
-        return open_session(self._graph, threads=2) if self.device == "cpu" else self._session
+        if self.device != "cpu":
+            return self._session
+        return open_session(self._graph, threads=2, shared=self._shared)
 
     def _forward(self, sharing: Sharing, tensors: Tensors) -> Sequence[Floats]:
         sharing.give_way()

@@ -1,6 +1,7 @@
 """ONNX Runtime sessions, and the device that they run on."""
 
 import os
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -31,11 +32,16 @@ def choose_device(choice: DeviceChoice) -> Device:
 
 
 def open_session(
-    graph: Path, *, device: Device = "cpu", threads: int = 1
+    graph: Path,
+    *,
+    device: Device = "cpu",
+    threads: int = 1,
+    shared: Mapping[str, onnxruntime.OrtValue] = {},
 ) -> onnxruntime.InferenceSession:
     """A session that many threads may share. The caller's is one of its `threads`.
 
     While there is work for all cores, a stream of batches on each is faster than sharing a batch.
+    On the CPU it reads the `shared` weights in place of its own, so they must outlive it.
     """
     if not graph.is_file():
         raise ModelError(
@@ -48,6 +54,8 @@ def open_session(
     options.add_session_config_entry("session.force_spinning_stop", "1")  # when a run ends
     options.enable_mem_pattern = False  # it keeps a plan for every shape that it has seen
     if device == "cpu":
+        for name, value in shared.items():
+            options.add_initializer(name, value)
         _register_arena()
         options.add_session_config_entry("session.use_env_allocators", "1")
         return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])

@@ -11,10 +11,11 @@ from metaphorist.mrbert.markers import MarkerBuilder
 from metaphorist.mrbert.model import MrBertSettings
 from metaphorist.mrbert.pieces import TOKENIZER_FILE
 from metaphorist.runtime.manifest import Manifest
+from metaphorist.runtime.weights import WEIGHTS_FILE
 from metaphorist_training.mrbert.encoder import EncoderShape
 from metaphorist_training.mrbert.network import MrBertNetwork, NetworkOptions
 from metaphorist_training.mrbert.quantisation import restore
-from metaphorist_training.onnx_graph import WEIGHTS_FILE, Arrays, save_weights
+from metaphorist_training.onnx_graph import Arrays, save_weights
 
 
 def float_weights(network: MrBertNetwork) -> Arrays:
