@@ -34,7 +34,7 @@ class Scoring:
             extras=extras,
         )
         exchange.log_fields.update(model=job.model, words=0)
-        exchange.on_release = lambda: state.scheduler.drop(job)
+        exchange.on_release = lambda: state.scheduler.lanes.drop(job)
         # One client that sends sentence after sentence keeps nobody else waiting for the loop.
         previous, state.last_client = state.last_client, exchange.connection.client
         is_brief = exchange.work_bytes <= _BRIEF_BODY_BYTES
@@ -75,7 +75,7 @@ class Scoring:
         if isinstance(chunk, Exception):
             raise chunk
         if not chunk.is_last:
-            self._state.scheduler.acknowledge(job, chunk)
+            self._state.scheduler.lanes.acknowledge(job, chunk)
         self._state.metrics.count_words(
             job.model, n_words=chunk.n_words, n_metaphors=chunk.n_metaphors
         )

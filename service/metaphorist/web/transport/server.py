@@ -100,7 +100,7 @@ class _Server(uvicorn.Server):
                 break
             await asyncio.sleep(0.1)
             state.connections.sweep()
-        state.scheduler.fail_all("shutting_down")
+        state.scheduler.lanes.fail_all("shutting_down")
         # What is left is for clients to read the ends of their replies.
         left_s = min(deadline - time.monotonic(), state.settings.client_timeout_s)
         has_died = state.scheduler.has_died

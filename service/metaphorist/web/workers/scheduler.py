@@ -18,14 +18,13 @@ from metaphorist.runtime.model import Sharing
 from metaphorist.web.logs import Log, describe
 from metaphorist.web.metrics import Metrics
 from metaphorist.web.refusals import Refusal
-from metaphorist.web.workers.job import Job, Part, ReplyChunk, warm_up, write_slice
+from metaphorist.web.workers.job import Job, Part, warm_up, write_slice
+from metaphorist.web.workers.lanes import Lanes, Turn
 
 # A job that is alone gets larger slices. They sort into fuller batches, and each step's code and
 # tables come into the processor's caches less often. The largest must give way to other jobs.
 _LONE_SLICE_GROWTH = 2
 _LARGEST_SLICE_TOKENS = 8192
-
-_Turn = tuple[Job, deque[Job]]  # a job, and the lane that it was taken from
 
 
 class _AbandonedError(Exception):
@@ -33,11 +32,6 @@ class _AbandonedError(Exception):
 
 
 class Scheduler:
-    """Each model has a lane for short jobs and one for long ones, and the lanes take turns.
-
-    So a tweet waits for one slice of a book at most, however many books there are.
-    """
-
     def __init__(
         self, detector: Detector, *, workers: int | None, metrics: Metrics, log: Log
     ) -> None:
@@ -47,18 +41,16 @@ class Scheduler:
         self._detector = detector
         self._metrics = metrics
         self._log = log
-        self._jobs: set[Job] = set()
-        self._lanes: dict[tuple[str, bool], deque[Job]] = {
-            (model, is_short): deque() for is_short in (True, False) for model in detector.models
-        }
         # Whether a slice can give way: it must be in this process, and soon parsed.
         self._is_nimble = pool.workers == 1 and isinstance(detector.parser, EmbeddedParser)
         self._lone_slice_tokens = max(
             _LONE_SLICE_GROWTH * detector.slice_tokens, _LARGEST_SLICE_TOKENS * self._is_nimble
         )
-        self._lock = threading.Lock()
-        self._idle: list[threading.Condition] = []  # the last to fall idle has the warmest caches
-        self._is_stopping = False
+        self.lanes = Lanes(  # one job may keep every thread busy, with a slice to spare
+            detector.models,
+            lead_tokens=4 * pool.threads * detector.slice_tokens,
+            lone_lead_tokens=2 * pool.threads * self._lone_slice_tokens,
+        )
         self._threads = [
             threading.Thread(target=self._work, name=f"worker-{number}", daemon=True)
             for number in range(pool.threads)
@@ -81,128 +73,71 @@ class Scheduler:
             try:
                 yield
             finally:
-                with self._lock:
-                    self._is_stopping = True
-                    for wakeup in self._idle:
-                        wakeup.notify()
+                self.lanes.close()
                 for thread in self._threads:  # one inside ONNX Runtime must not outlive Python
                     thread.join()
 
     def submit(self, job: Job, *, may_run_here: bool = False) -> None:
         """A job that `may_run_here` does so if there is no other. That wakes no thread."""
-        with self._lock:
-            if self.has_died:
-                raise Refusal("worker_died")
-            is_free = may_run_here and self._is_nimble and not self._jobs
-            job.is_on_loop = is_free and job.tokens_left < self._detector.slice_tokens  # one part
-            self._jobs.add(job)
-            if not job.is_on_loop:
-                self._line_up(job)
-                return
-        self._take((job, deque()), may_grow=False)
-
-    def acknowledge(self, job: Job, chunk: ReplyChunk) -> None:
-        """The chunk is on its way to the client, which makes room for more."""
-        with self._lock:
-            job.unread_tokens -= chunk.n_tokens
-            if job.is_paused:
-                self._line_up(job)
-
-    def drop(self, job: Job) -> None:
-        """Forget a job, finished or not. Only its parts already in a small slice are scored."""
-        with self._lock:
-            self._jobs.discard(job)
-            lane = self._lanes[job.model, job.is_short]
-            if job in lane:
-                lane.remove(job)
-
-    def fail_all(self, code: str) -> None:
-        with self._lock:
-            for job in self._jobs:
-                job.deliver(Refusal(code))
-
-    def _line_up(self, job: Job) -> None:
-        """One job may keep every worker busy, but not run further ahead of a slow reader."""
-        most = self._lone_slice_tokens if len(self._jobs) == 1 else 2 * self._detector.slice_tokens
-        job.is_paused = job.unread_tokens >= 2 * self.pool.threads * most
-        if job in self._jobs and not job.is_paused:
-            self._lanes[job.model, job.is_short].append(job)
-            if self._idle:
-                self._idle.pop().notify()
+        self.lanes.admit(job)
+        if self.has_died:  # after `admit`, so that a later death fails this job too
+            raise Refusal("worker_died")
+        is_free = may_run_here and self._is_nimble and len(self.lanes.jobs) == 1
+        job.is_on_loop = is_free and job.tokens_left < self._detector.slice_tokens  # one part
+        if job.is_on_loop:
+            self._take(Turn(job, deque()), may_grow=False)
+        else:
+            self.lanes.line_up(job)
 
     def _work(self) -> None:
-        wakeup = threading.Condition(self._lock)
         try:
-            while turn := self._await_turn(wakeup):
+            while turn := self.lanes.await_turn():
                 self._take(turn)
                 del turn  # or an idle thread would keep the request
         except BaseException as error:
             self._log.write("error", "worker_died", **describe(error))
             self._has_died = True
-            self.fail_all("worker_died")
+            self.lanes.fail_all("worker_died")
 
     def _note_death(self, exit_code: int | None) -> None:
         self._metrics.worker_deaths.inc()
         self._log.write("warning", "worker_replaced", exit_code=exit_code)
 
-    def _await_turn(self, wakeup: threading.Condition) -> _Turn | None:
-        with self._lock:
-            while not self._is_stopping:
-                if turn := self._next_turn():
-                    return turn
-                self._idle.append(wakeup)
-                wakeup.wait()
-        return None
-
-    def _next_turn(self) -> _Turn | None:
-        for key, lane in self._lanes.items():
-            if lane:
-                self._lanes[key] = self._lanes.pop(key)  # to the back
-                return lane.popleft(), lane
-        return None
-
-    def _take(self, turn: _Turn, *, may_grow: bool = True) -> None:
+    def _take(self, turn: Turn, *, may_grow: bool = True) -> None:
         started = time.perf_counter()
-        job, lane = turn
-        usual = self._detector.slice_tokens
-        room = self._lone_room(job) if may_grow and len(self._jobs) == 1 else usual
-        parts = self._gather(job, lane, room)
+        job, usual = turn.job, self._detector.slice_tokens
+        room = self._lone_room(job) if may_grow and len(self.lanes.jobs) == 1 else usual
+        parts = self._gather(turn, room)
         gives_way = room > usual and self._is_nimble
         self._score(parts, job.model, gives_way=gives_way, cutting_s=time.perf_counter() - started)
 
     def _give_way(self, own: set[Job], times_s: list[float]) -> None:
         """In the midst of a large slice, take a turn for the jobs that have come since."""
-        if own.isdisjoint(self._jobs):
+        if own.isdisjoint(self.lanes.jobs):
             raise _AbandonedError
-        if not self._jobs <= own:
+        if not self.lanes.jobs <= own:
             started = time.perf_counter()
-            with self._lock:
-                turn = self._next_turn()
-            if turn:
+            if turn := self.lanes.next_turn():
                 self._take(turn, may_grow=False)
             times_s.append(time.perf_counter() - started)
 
-    def _gather(self, job: Job, lane: deque[Job], room: int) -> list[Part]:
-        """Fill a slice. A job is out of its lane while it is split, so one thread splits it."""
+    def _gather(self, turn: Turn | None, room: int) -> list[Part]:
+        """Fill a slice from one lane."""
         parts: list[Part] = []
-        while True:
+        while turn:
+            job = turn.job
             wait_s = time.perf_counter() - job.created_at
             try:
                 part = job.take(self._detector.slice_tokens if job.is_short else room)
             except Exception as error:
                 self._fail(job, error)
-                return parts
+                break
             parts.append(part)
             room -= part.n_tokens
             if part.number == 0:
                 self._metrics.count_wait(job.model, wait_s)
-            with self._lock:
-                job.unread_tokens += part.n_tokens
-                if not part.is_last:
-                    self._line_up(job)
-                if room <= 0 or not lane:
-                    return parts
-                job = lane.popleft()
+            turn = self.lanes.end_turn(turn, part, has_room=room > 0)
+        return parts
 
     def _lone_room(self, job: Job) -> int:
         """Smaller towards the job's end, so that all threads finish together."""
@@ -213,7 +148,8 @@ class Scheduler:
         self, parts: list[Part], model: str, *, gives_way: bool = False, cutting_s: float = 0
     ) -> None:
         excerpts = [excerpt for part in parts for excerpt in part.excerpts]
-        is_alone = len(self._jobs) == 1 and all(part.number == 0 and part.is_last for part in parts)
+        is_whole = all(part.number == 0 and part.is_last for part in parts)
+        is_alone = is_whole and len(self.lanes.jobs) == 1
         sharing = Sharing(has_spare_core=is_alone and self._detector.threads > 1)
         given_s: list[float] = []
         if gives_way:
@@ -244,7 +180,7 @@ class Scheduler:
         self._metrics.count_slice(model, usage)
 
     def _fail(self, job: Job, cause: BaseException) -> None:
-        self.drop(job)
+        self.lanes.drop(job)
         if isinstance(cause, TaskError):
             self._log.write("error", "task_failed", cause=str(cause))
         failure = Refusal("internal_error")
