@@ -21,10 +21,10 @@ from metaphorist.web.refusals import Refusal
 from metaphorist.web.workers.job import Job, Part, warm_up, write_slice
 from metaphorist.web.workers.lanes import Lanes, Turn
 
-# A job that is alone gets larger slices. They sort into fuller batches, and each step's code and
-# tables come into the processor's caches less often. The largest must give way to other jobs.
-_LONE_SLICE_GROWTH = 2
-_LARGEST_SLICE_TOKENS = 8192
+# Long jobs get larger slices. They sort into fuller batches, and each step's code and tables come
+# into the processor's caches less often. A lone job's are the largest, if they can give way.
+_LONG_SLICE_GROWTH = 2
+_LONE_SLICE_TOKENS = 8192
 
 
 class _AbandonedError(Exception):
@@ -43,12 +43,11 @@ class Scheduler:
         self._log = log
         # Whether a slice can give way: it must be in this process, and soon parsed.
         self._is_nimble = pool.workers == 1 and isinstance(detector.parser, EmbeddedParser)
-        self._lone_slice_tokens = max(
-            _LONE_SLICE_GROWTH * detector.slice_tokens, _LARGEST_SLICE_TOKENS * self._is_nimble
-        )
+        self._long_slice_tokens = _LONG_SLICE_GROWTH * detector.slice_tokens
+        self._lone_slice_tokens = max(self._long_slice_tokens, _LONE_SLICE_TOKENS * self._is_nimble)
         self.lanes = Lanes(  # one job may keep every thread busy, with a slice to spare
             detector.models,
-            lead_tokens=4 * pool.threads * detector.slice_tokens,
+            lead_tokens=2 * pool.threads * self._long_slice_tokens,
             lone_lead_tokens=2 * pool.threads * self._lone_slice_tokens,
         )
         self._threads = [
@@ -105,10 +104,14 @@ class Scheduler:
 
     def _take(self, turn: Turn, *, may_grow: bool = True) -> None:
         started = time.perf_counter()
-        job, usual = turn.job, self._detector.slice_tokens
-        room = self._lone_room(job) if may_grow and len(self.lanes.jobs) == 1 else usual
+        job, room = turn.job, self._detector.slice_tokens
+        gives_way = False
+        if may_grow and len(self.lanes.jobs) == 1:
+            room = self._lone_room(job)
+            gives_way = self._is_nimble and room > self._detector.slice_tokens
+        elif may_grow and not job.is_short:
+            room = self._long_slice_tokens
         parts = self._gather(turn, room)
-        gives_way = room > usual and self._is_nimble
         self._score(parts, job.model, gives_way=gives_way, cutting_s=time.perf_counter() - started)
 
     def _give_way(self, own: set[Job], times_s: list[float]) -> None:
