@@ -86,6 +86,15 @@ def test_no_test_sentence_is_trained_on(trained):
     assert "yak" not in words
 
 
+def test_a_damaged_test_set_stops_training_as_its_sentences_cannot_be_left_out(data, tmp_path):
+    data = shutil.copytree(data, tmp_path / "data")
+    (data / "reddit").mkdir()
+    (data / "reddit/train_dmip.tsv").write_text("index\tlabel\n")
+    with pytest.raises(InputError, match=r"train_dmip\.tsv is damaged"):
+        train(RECIPE, data=data, run=tmp_path / "run")
+    assert not (tmp_path / "run").exists()
+
+
 def test_a_parser_learns_from_its_teachers_labels_alone(data, encoders, tmp_path):
     data = shutil.copytree(data, tmp_path / "data")
     sentences = [" ".join(node.form for node in tree) for tree in read_treebank(data, "train")]

@@ -3,7 +3,6 @@
 import shutil
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 from random import Random
@@ -88,6 +87,7 @@ def train(recipe: Recipe, *, data: Path, run: Path) -> None:
     trees = [t for t in read_treebank(data, "train") if letters(n.form for n in t) not in barred]
     if not trees:
         raise InputError(f"Every sentence of {data / FILES['train']} is in a held-out part too.")
+    scored = _scored_for_metaphor(data)
     unlabelled = [forms for forms in _unlabelled(recipe, data) if letters(forms) not in barred]
     if not (run / _VECTORS_FILE).exists():
         _prepare(recipe, trees, unlabelled, run)
@@ -105,7 +105,6 @@ def train(recipe: Recipe, *, data: Path, run: Path) -> None:
         labels = load_file(run / _LABELS_FILE)["labels"].numpy()
         parts = np.split(labels, edges_of(map(len, sentences))[1:-1], axis=1)
         rows = rows * teacher.gold_repeats + list(map(Row, sentences, parts))
-    scored = _scored_for_metaphor(data)
     rows = [row for row in rows if letters(row.forms) not in scored]
     network, batcher = _untrained(recipe, run, training_device())
     _fit(network, recipe, batcher, rows, held_out, run / "checkpoint.pt")
@@ -134,8 +133,11 @@ def _scored_for_metaphor(data: Path) -> set[str]:
     """The sentences of the sets that are there. Stock phrases, such as "Yeah.", are in any text."""
     found: set[str] = set()
     for name in scored_sets(data):
-        with suppress(InputError):
+        try:
             found.update(letters(example.forms) for example in read_set(name, data))
+        except InputError as error:
+            if not isinstance(error.__cause__, FileNotFoundError):
+                raise
     return found
 
 
