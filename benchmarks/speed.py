@@ -19,7 +19,7 @@ import onnxruntime
 import orjson
 import transformers
 
-from benchmarks import corpus, peers
+from benchmarks import corpus, load, peers
 from benchmarks.encoder_apart import outside_s
 from benchmarks.service import Service
 from benchmarks.timing import seconds
@@ -140,7 +140,8 @@ def main() -> None:
         )
     rate = matrix_operations(rounds[0]) / rounds[0].words * median(speeds[:, 1])
     print(f"mrbert reaches {rate / peak:.0%} of {cores} cores' int8 peak, {peak / 1e12:.2f} TOP/s.")
-    print(f"The service's peak memory: {peak_mb:.0f} MB")
+    print(f"The service's peak memory: {peak_mb:.0f} MB. A new one, up to the body limit:")
+    load.sizes(texts, "mrbert")
     bodies = [orjson.dumps({"text": " ".join(text.raw)}) for text in (warm_up, *rounds)]
     spent_s = outside_s(bodies[0], bodies[1:], threads=cores)
     micros = 1e6 * spent_s / sum(text.words for text in rounds)

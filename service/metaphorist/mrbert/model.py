@@ -24,7 +24,7 @@ from metaphorist.tokens import TAG_IDS, Batch, Floats
 
 GRAPH_FILES: dict[Device, str] = {"cpu": "model.onnx", "cuda": "model-float16.onnx"}
 # On a CPU, larger batches multiply no faster and pad attention more.
-MAX_BATCH_PIECES: dict[Device, int] = {"cpu": 512, "cuda": 16384}
+MAX_BATCH_PIECES: dict[Device, int] = {"cpu": 384, "cuda": 16384}
 
 _EMBEDDINGS = "encoder.pieces.weight"
 

@@ -6,6 +6,7 @@ import math
 import os
 import platform
 import sys
+from functools import cache
 from pathlib import Path
 
 _CGROUP = Path("/sys/fs/cgroup")
@@ -38,9 +39,19 @@ def tune_interpreter() -> None:
     sys.setswitchinterval(0.0002)  # how long a busy worker may keep the event loop from the GIL
     gc.freeze()  # a collection need not walk the modules and vocabularies again
     gc.set_threshold(20_000)  # above what a slice allocates, which then dies by reference count
-    if platform.libc_ver()[0] == "glibc":
-        libc = ctypes.CDLL(None)
+    if libc := _glibc():
         # Left alone, it raises both to the largest block yet, and each thread keeps old bodies.
         libc.mallopt(_M_MMAP_THRESHOLD, 512 * 1024)
         libc.mallopt(_M_TRIM_THRESHOLD, 4 * 1024 * 1024)
-        libc.malloc_trim(0)  # what loading has freed: other threads' heaps cannot use it
+    release_free_memory()  # what loading has freed
+
+
+def release_free_memory() -> None:
+    """Each thread's heap keeps what it has freed, and no other can use it."""
+    if libc := _glibc():
+        libc.malloc_trim(0)
+
+
+@cache
+def _glibc() -> ctypes.CDLL | None:
+    return ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None

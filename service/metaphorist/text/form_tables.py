@@ -78,9 +78,8 @@ class FormTable:
             return self._values.take(places)
 
     def _begin(self, edition: object) -> None:
-        # Zeros take no memory until they are written.
-        self._places = np.zeros(MAX_FORMS * self._readings, np.int32)
-        self._values = np.zeros(MAX_FORMS, self._dtype)
+        self._places = np.zeros(0, np.int32)
+        self._values = np.zeros(1, self._dtype)
         self._count = 1
         self._edition = edition
 

@@ -75,7 +75,7 @@ async def _read(request: Request, model: type[FileOptions]) -> tuple[FileOptions
     parameters = dict(request.query_params)
     check_fields(model, parameters)  # before the upload
     content_type = request.headers.get("content-type", "")
-    body = await read_body(exchange, is_file=True)
+    body = bytes(await read_body(exchange, is_file=True))
 
     def work(sandbox: Sandbox) -> tuple[FileOptions, Extracted]:
         is_form = content_type.lower().startswith("multipart/form-data")

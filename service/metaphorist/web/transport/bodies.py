@@ -7,17 +7,19 @@ from typing import Any, TypeVar
 
 from starlette.requests import ClientDisconnect
 
+from metaphorist.runtime.host import release_free_memory
 from metaphorist.web.refusals import Refusal
 from metaphorist.web.transport.admission import SHORT_BODY_BYTES
 from metaphorist.web.transport.exchange import Exchange
 from metaphorist.web.transport.guards import check_body_size
 
 _LONG_BODY_BYTES = 64 * 1024
+_BOOK_BYTES = 2**20
 
 _Checked = TypeVar("_Checked")
 
 
-async def read_body(exchange: Exchange, *, is_file: bool = False) -> bytes:
+async def read_body(exchange: Exchange, *, is_file: bool = False) -> bytearray:
     state = exchange.state
     limit = "max_file_bytes" if is_file else "max_body_bytes"
     # A file waits for a reader, and requests that are sent ahead are one long job.
@@ -47,7 +49,7 @@ async def read_body(exchange: Exchange, *, is_file: bool = False) -> bytes:
         if len(body) > SHORT_BODY_BYTES or not exchange.has_more_body:
             exchange.hold(weigh(len(body)))
     exchange.log_fields["body_bytes"] = len(body)
-    return bytes(body)
+    return body
 
 
 async def read_json(exchange: Exchange, check: Callable[[Any], _Checked]) -> _Checked:
@@ -58,10 +60,15 @@ async def read_json(exchange: Exchange, check: Callable[[Any], _Checked]) -> _Ch
     return await loop.run_in_executor(exchange.state.decoder, lambda: check(_decode(body)))
 
 
-def _decode(body: bytes) -> Any:
+def _decode(body: bytearray) -> Any:
+    """Empties the body, so that a book is in memory twice at most."""
+    if len(body) > _BOOK_BYTES:  # decoding it is the peak of the server's memory
+        release_free_memory()
     # Not orjson: this takes a byte order mark, and leaves a lone surrogate to be named by field.
     try:
-        return json.loads(body)
+        text = body.decode(json.detect_encoding(body), "surrogatepass")  # as `loads` would
+        body.clear()
+        return json.loads(text)
     except json.JSONDecodeError as error:
         cause = f"{error.msg.removesuffix(' at')} at line {error.lineno}, column {error.colno}"
     except UnicodeDecodeError as error:

@@ -3,6 +3,7 @@
 import asyncio
 import threading
 import time
+from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -23,15 +24,15 @@ _CHUNK_BYTES = 448 * 1024  # for a larger one, each copy would take new pages fr
 
 def write_slice(
     detector: Detector, excerpts: list[Excerpt], model: str, sharing: Sharing
-) -> tuple[list[Written], Usage]:
+) -> tuple[deque[Written], Usage]:
     """A worker's task: it takes text, and returns bytes."""
     usage = Usage()
     answers = detector.answer(excerpts, model=model, usage=usage, sharing=sharing, for_json=True)
     started = time.perf_counter()
-    written = [
+    written = deque(
         (splicing.excerpt_items(excerpt, answer), answer.tally)
         for excerpt, answer in zip(excerpts, answers, strict=True)
-    ]
+    )
     usage.reply_s += time.perf_counter() - started
     return written, usage
 
@@ -103,7 +104,7 @@ class Job:
         self._tokens_taken = 0
         self._splicer = splicing.DocumentSplicer(extras.documents)
         self._n_taken = self._n_written = 0
-        self._finished: dict[int, tuple[Part, list[Written]]] = {}
+        self._finished: dict[int, tuple[Part, deque[Written]]] = {}
         self._writing = threading.Lock()
 
     @property
@@ -128,7 +129,7 @@ class Job:
         part.is_last = not self._documents_left
         return part
 
-    def finish(self, part: Part, written: list[Written]) -> None:
+    def finish(self, part: Part, written: deque[Written]) -> None:
         """Take a part's results, from any thread and in any order."""
         with self._writing:
             self._finished[part.number] = part, written
@@ -143,10 +144,12 @@ class Job:
         elif not self._loop.is_closed():
             self._loop.call_soon_threadsafe(self.chunks.put_nowait, outcome)
 
-    def _chunks(self, part: Part, written: list[Written]) -> Iterator[ReplyChunk]:
+    def _chunks(self, part: Part, written: deque[Written]) -> Iterator[ReplyChunk]:
+        """Uses up `written`, so that no text is held twice."""
         output = [self._opening] if part.number == 0 else []
         n_bytes = n_tokens = n_words = n_metaphors = 0
-        for excerpt, (items, tally) in zip(part.excerpts, written, strict=True):
+        for excerpt in part.excerpts:
+            items, tally = written.popleft()
             if n_bytes and n_bytes + len(items) > _CHUNK_BYTES:
                 yield ReplyChunk(b"".join(output), n_tokens, n_words, n_metaphors, is_last=False)
                 output = []

@@ -9,7 +9,6 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
-from itertools import islice
 
 from metaphorist.detector import Detector
 from metaphorist.parsing.embedded import EmbeddedParser
@@ -173,9 +172,8 @@ class Scheduler:
             return
         usage.segment_s += cutting_s
         usage.model_s -= sum(given_s)
-        results = iter(written)
         for part in parts:
-            own = list(islice(results, len(part.excerpts)))
+            own = deque(written.popleft() for _ in part.excerpts)
             try:
                 part.job.finish(part, own)
             except Exception as error:
